@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 import { buildViewer } from "./build-viewer.mjs";
 import { licenceNotices } from "./licences.mjs";
+import { sharedShapes } from "./shared-shapes.mjs";
 
 const COMMON = { platform: "node", transform: { target: "node20.19" }, checks: { ineffectiveDynamicImport: false } };
 
@@ -41,7 +42,7 @@ const command = await build({
     radv: "src/toolchain/radv/child.ts",
   },
   external: ["koffi"],
-  plugins: [withoutSubprocesses],
+  plugins: [withoutSubprocesses, sharedShapes],
   // package.json says that no file has side effects, which holds for all but this one.
   treeshake: { moduleSideEffects: (id) => /cli.main\.ts$/.test(id) || undefined },
   output: {
