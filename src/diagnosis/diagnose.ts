@@ -64,10 +64,11 @@ function nearLimitOf({ cost, executed }: Timed, gain: number): Unit | null {
     unit === "issue"
       ? !!executed && shareOf(executed, dataRows(executed)) >= NEEDED_INSTRUCTIONS
       : ESSENTIAL.includes(unit);
+  if (gain >= WASTEFUL_SPEEDUP) return null;
   const busy = (Object.keys(UNITS) as Unit[])
     .filter((unit) => busyPercent(cost, unit) >= NEAR_LIMIT_PERCENT)
     .sort((a, b) => busyPercent(cost, b) - busyPercent(cost, a));
-  return gain < WASTEFUL_SPEEDUP ? (busy.find(isNeeded) ?? null) : null;
+  return busy.find(isNeeded) ?? null;
 }
 
 function fitsInL2(cost: Cost): boolean {

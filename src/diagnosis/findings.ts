@@ -2,7 +2,7 @@
 import { locate } from "../analysis/location.js";
 import type { Finding, Location } from "../model/finding.js";
 import { wordsFor } from "./advice.js";
-import type { Cause, Fault, FindingBasis } from "./cause.js";
+import type { Fault, FindingBasis } from "./cause.js";
 import { type Causes, COMMON_CAUSES, type FindingId } from "./causes/common.js";
 import { everyPlace, heaviestPlaces } from "./place.js";
 import { withoutSilenced } from "./silence.js";
@@ -29,15 +29,18 @@ function basisOf({ resources, executed, cost }: Subject): FindingBasis {
 export function faultsOf(subject: Subject, causes: Causes = COMMON_CAUSES): Found[] {
   const basis = basisOf(subject);
   // Totals can show a cause without being able to rule it out.
-  const applies = ({ seenIn }: Cause): boolean => seenIn.includes(basis === "totals" ? "instructions" : basis);
-  return (Object.entries(causes) as [FindingId, Cause][])
-    .filter(([, cause]) => applies(cause))
-    .flatMap(([id, cause]) =>
-      [cause.find(subject) ?? []]
-        .flat()
-        .flatMap((fault) => withoutSilenced(subject, id, cause, fault) ?? [])
-        .map((fault) => ({ id, fault })),
-    );
+  const seen = basis === "totals" ? "instructions" : basis;
+  const found: Found[] = [];
+  for (const id of Object.keys(causes) as FindingId[]) {
+    const cause = causes[id]!;
+    const faults = cause.seenIn.includes(seen) && cause.find(subject);
+    if (!faults) continue;
+    for (const whole of Array.isArray(faults) ? faults : [faults]) {
+      const fault = withoutSilenced(subject, id, cause, whole);
+      if (fault) found.push({ id, fault });
+    }
+  }
+  return found;
 }
 
 export const explains = ({ fault }: Found, { id }: Found): boolean =>

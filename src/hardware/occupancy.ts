@@ -78,7 +78,7 @@ export function occupancyOf(sm: SmLimits, block: BlockNeeds): Occupancy {
     blocks: sm.maxBlocks,
     barriers: barrierLimit(sm, block),
   };
-  const blocksPerSm = Math.min(...Object.values(limits));
+  const blocksPerSm = Math.min(limits.registers, limits.shared, limits.warps, limits.blocks, limits.barriers);
   const limiters = LIMITERS.filter((limiter) => limits[limiter] === blocksPerSm);
   return { blocksPerSm, warpsPerSm: blocksPerSm * warps, limiters, limits };
 }

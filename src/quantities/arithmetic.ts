@@ -1,6 +1,6 @@
 // Arithmetic in which "not measured" stays null and never becomes 0, NaN or Infinity.
 
-type Maybe = number | null;
+export type Maybe = number | null;
 
 export function ratio(part: Maybe, whole: Maybe): Maybe {
   return part === null || !whole ? null : part / whole;
@@ -26,5 +26,6 @@ export function sum(values: Iterable<number>): number {
 
 /** The object, or null when nothing in it was measured. */
 export function ifAnyMeasured<T extends object>(values: T): T | null {
-  return Object.values(values).some((value) => value !== null) ? values : null;
+  for (const key in values) if (values[key] !== null) return values;
+  return null;
 }

@@ -1,4 +1,4 @@
-import { ratio, sum, times } from "./arithmetic.js";
+import { ratio, times } from "./arithmetic.js";
 import { metricFamily } from "./families.js";
 import type { Quantities } from "./vocabulary.js";
 
@@ -11,55 +11,54 @@ export interface MathRate {
   peakFlopsPerSecond: number | null;
 }
 
-/** Operations per thread instruction, as Nsight Compute's roofline counts them. The first sets the peak. */
-const PIPES: [precision: string, [instruction: string, operations: number][]][] = [
-  [
-    "fp32",
-    [
-      ["ffma", 2],
-      ["fadd", 1],
-      ["fmul", 1],
-      ["ffma2", 4],
-      ["fadd2", 2],
-      ["fmul2", 2],
+/** `operations` are per thread instruction, as Nsight Compute's roofline counts them. */
+function counters(instruction: string, operations: number) {
+  const counter = `sass_thread_inst_executed_op_${instruction}_pred_on.sum`;
+  return {
+    operations,
+    bySubpartition: `smsp__${counter}`,
+    bySm: `sm__${counter}`,
+    perCycle: `smsp__${counter}.per_cycle_elapsed`,
+    peakPerCycle: `sm__${counter}.peak_sustained`,
+  };
+}
+
+/** The fused instruction sets the peak. */
+const PIPES = [
+  {
+    precision: "fp32",
+    fused: counters("ffma", 2),
+    others: [
+      counters("fadd", 1),
+      counters("fmul", 1),
+      counters("ffma2", 4),
+      counters("fadd2", 2),
+      counters("fmul2", 2),
     ],
-  ],
-  [
-    "fp64",
-    [
-      ["dfma", 2],
-      ["dadd", 1],
-      ["dmul", 1],
-    ],
-  ],
-  [
-    "fp16",
-    [
-      ["hfma", 4],
-      ["hadd", 2],
-      ["hmul", 2],
-    ],
-  ],
+  },
+  { precision: "fp64", fused: counters("dfma", 2), others: [counters("dadd", 1), counters("dmul", 1)] },
+  { precision: "fp16", fused: counters("hfma", 4), others: [counters("hadd", 2), counters("hmul", 2)] },
 ];
 
-function instructionsPerSecond({ get, read }: Quantities, instruction: string): number | null {
-  const counter = `sass_thread_inst_executed_op_${instruction}_pred_on.sum`;
-  const total = read(`smsp__${counter}`) ?? read(`sm__${counter}`);
-  return times(read(`smsp__${counter}.per_cycle_elapsed`), get("smHz")) ?? times(ratio(total, get("durationNs")), 1e9);
+function flopsOf({ get, read }: Quantities, of: ReturnType<typeof counters>): number | null {
+  const perSecond =
+    times(read(of.perCycle), get("smHz")) ??
+    times(ratio(read(of.bySubpartition) ?? read(of.bySm), get("durationNs")), 1e9);
+  return times(perSecond, of.operations);
 }
 
 function pipeRates(quantities: Quantities): MathRate[] {
-  return PIPES.flatMap(([precision, instructions]) => {
-    const rates = instructions.map(([name, operations]) => times(instructionsPerSecond(quantities, name), operations));
-    if (rates[0] === null) return [];
-    const [fused, operations] = instructions[0]!;
-    const peakPerCycle = quantities.read(`sm__sass_thread_inst_executed_op_${fused}_pred_on.sum.peak_sustained`);
-    return {
+  const rates: MathRate[] = [];
+  for (const { precision, fused, others } of PIPES) {
+    const flops = flopsOf(quantities, fused);
+    if (flops === null) continue;
+    rates.push({
       precision,
-      flopsPerSecond: sum(rates.map((rate) => rate ?? 0)),
-      peakFlopsPerSecond: times(times(peakPerCycle, operations), quantities.get("smHz")),
-    };
-  });
+      flopsPerSecond: others.reduce((all, other) => all + (flopsOf(quantities, other) ?? 0), flops),
+      peakFlopsPerSecond: times(times(quantities.read(fused.peakPerCycle), fused.operations), quantities.get("smHz")),
+    });
+  }
+  return rates;
 }
 
 const tensorCounters = metricFamily(/^(sm__ops_path_tensor_(?:op_[a-z]+_)?src_([a-z]+\d+)\w*)\.sum\.per_second$/);

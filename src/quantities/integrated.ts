@@ -18,7 +18,7 @@ export const CONTROLLER_SHARES = ["read", "write"].map(
 export const INTEGRATED_METRICS = [SYSTEM_READ_SECTORS, SYSTEM_WRITE_SECTORS, ...CONTROLLER_SHARES];
 
 const capabilityOf = ({ value }: Metrics): string =>
-  ["major", "minor"].map((part) => value(`device__attribute_compute_capability_${part}`)).join(".");
+  `${value("device__attribute_compute_capability_major")}.${value("device__attribute_compute_capability_minor")}`;
 const nameOf = ({ value }: Metrics): string => `${value("device__attribute_display_name")}`;
 
 export function isIntegrated(metrics: Metrics): boolean {

@@ -4,7 +4,7 @@ import { percent, plus, ratio, times } from "./arithmetic.js";
 import { dramBytesPerSecond } from "./dram.js";
 import { perNames } from "./families.js";
 import { CONTROLLER_SHARES } from "./integrated.js";
-import { OF_ACTIVE_PEAK, OF_ELAPSED_PEAK, type Quantities } from "./vocabulary.js";
+import { OF_ACTIVE_PEAK, OF_ELAPSED_PEAK, type Quantities, type ReadNumber } from "./vocabulary.js";
 
 type MemoryUnit = "dram" | "atomics" | "l2" | "l1" | "load-store" | "constant";
 type ComputeUnit = "tensor" | "fp64" | "fp16" | "fma" | "alu" | "special-function" | "control" | "uniform" | "issue";
@@ -58,32 +58,46 @@ const unitCounters = perNames((names) =>
   }),
 );
 
+const SUMMARY = {
+  dram: `dram__throughput${OF_ELAPSED_PEAK}`,
+  l2: `lts__throughput${OF_ELAPSED_PEAK}`,
+  l1: `l1tex__throughput${OF_ELAPSED_PEAK}`,
+  l1WhileActive: `l1tex__throughput${OF_ACTIVE_PEAK}`,
+  issue: `sm__inst_issued${OF_ELAPSED_PEAK}`,
+};
+
+const activeShare = ({ get }: Quantities): number | null => ratio(get("smActiveCycles"), get("elapsedCycles"));
+
 /** What stands in for a unit's counters on the details page, in hand-picked metrics and on Pascal. */
-function summaries(quantities: Quantities): [Unit, number | null][] {
-  const { get, read } = quantities;
-  const activeShare = ratio(get("smActiveCycles"), get("elapsedCycles"));
-  const overElapsed = (counter: string): number | null => times(read(counter + OF_ACTIVE_PEAK), activeShare);
-  return [
-    [
-      "dram",
-      read(`dram__throughput${OF_ELAPSED_PEAK}`) ??
-        read("fbpa__sol_pct") ??
-        // On Thor these can read 0 beside heavy traffic.
-        (plus(read(CONTROLLER_SHARES[0]!), read(CONTROLLER_SHARES[1]!)) || null) ??
-        percent(dramBytesPerSecond(quantities), get("peakDramBytesPerSecond")),
-    ],
-    ["l2", read("ltc__sol_pct")],
-    ["l1", read(`l1tex__throughput${OF_ELAPSED_PEAK}`) ?? overElapsed("l1tex__throughput") ?? read("tex__sol_pct")],
-    ["issue", read(`sm__inst_issued${OF_ELAPSED_PEAK}`) ?? times(get("issueSlotsPercent"), activeShare)],
-  ];
-}
+const STAND_INS: { unit: Unit; load(quantities: Quantities, read: ReadNumber): number | null }[] = [
+  {
+    unit: "dram",
+    load: (quantities, read) =>
+      read(SUMMARY.dram) ??
+      read("fbpa__sol_pct") ??
+      // On Thor these can read 0 beside heavy traffic.
+      (plus(read(CONTROLLER_SHARES[0]!), read(CONTROLLER_SHARES[1]!)) || null) ??
+      percent(dramBytesPerSecond(quantities), quantities.get("peakDramBytesPerSecond")),
+  },
+  { unit: "l2", load: (_, read) => read("ltc__sol_pct") },
+  {
+    unit: "l1",
+    load: (quantities, read) =>
+      read(SUMMARY.l1) ?? times(read(SUMMARY.l1WhileActive), activeShare(quantities)) ?? read("tex__sol_pct"),
+  },
+  {
+    unit: "issue",
+    load: (quantities, read) =>
+      read(SUMMARY.issue) ?? times(quantities.get("issueSlotsPercent"), activeShare(quantities)),
+  },
+];
 
 /**
  * L2's own figure also covers counters that the memory throughput leaves out. One of them reads about 80% on any stream
  * through an H100 without holding it up, so the figure counts only as far as the memory throughput bears it out.
  */
 function l2Summary({ get, read }: Quantities, others: Map<Unit, number>, hasCounters: boolean): number | null {
-  const [l2, memory] = [read(`lts__throughput${OF_ELAPSED_PEAK}`), get("memoryPercent")];
+  const [l2, memory] = [read(SUMMARY.l2), get("memoryPercent")];
   if (l2 === null || memory === null) return hasCounters ? null : l2;
   if (hasCounters) return l2 === memory && memory > Math.max(...others.values()) ? l2 : null;
   if (l2 <= memory) return l2;
@@ -99,8 +113,13 @@ export function utilizationOf(quantities: Quantities): Map<Unit, number> {
     if (value !== null) busy.set(unit, Math.max(value, busy.get(unit) ?? 0));
   }
   const hasCounters = busy.has("l2");
-  for (const [unit, value] of summaries(quantities)) if (value !== null && !busy.has(unit)) busy.set(unit, value);
+  for (const { unit, load } of STAND_INS) {
+    const value = busy.has(unit) ? null : load(quantities, quantities.read);
+    if (value !== null) busy.set(unit, value);
+  }
   const l2 = l2Summary(quantities, busy, hasCounters);
   if (l2 !== null) busy.set("l2", l2);
-  return new Map(UNIT_IDS.filter((unit) => busy.has(unit)).map((unit) => [unit, busy.get(unit)!]));
+  const inOrder = new Map<Unit, number>();
+  for (const unit of UNIT_IDS) if (busy.has(unit)) inOrder.set(unit, busy.get(unit)!);
+  return inOrder;
 }

@@ -28,13 +28,20 @@ const sectorBytes = (sectors: string): Derived => from([sectors], (count) => cou
 const l1Requests = (kind: string): string[] => [`l1tex__t_requests_pipe_lsu_mem_${kind}.sum`];
 const l1Sectors = (kind: string): string[] => [`l1tex__t_sectors_pipe_lsu_mem_${kind}.sum`];
 
+const ifIntegrated =
+  (derive: Derived): Derived =>
+  (read, metrics) => {
+    const value = derive(read, metrics);
+    return value !== null && isIntegrated(metrics) ? value : null;
+  };
+
 const dramBytes = (way: string, systemSectors: string): Source[] => [
   `dram__bytes_${way}.sum`,
   `dram__bytes_op_${way}.sum`,
   sectorBytes(`dram__sectors_${way}.sum`),
   sectorBytes(`dram__sectors_op_${way}.sum`),
   `dram__${way}_bytes`,
-  (read, metrics) => (isIntegrated(metrics) ? sectorBytes(systemSectors)(read, metrics) : null),
+  ifIntegrated(sectorBytes(systemSectors)),
 ];
 
 const sharedCounter = (what: string, operation: string): string[] => [
@@ -184,10 +191,13 @@ const VOCABULARY = {
 
 export type Quantity = keyof typeof VOCABULARY;
 
+const SOURCES = new Map<string, Source[]>(Object.entries(VOCABULARY));
+
 /** What to ask ncu for. It passes over a name that a chip lacks, but fails on one without a suffix, such as Pascal's. */
 export function metricsFor(quantity: Quantity): string[] {
-  const sources: Source[] = VOCABULARY[quantity];
-  return sources.filter((source): source is string => typeof source === "string" && source.includes("."));
+  return SOURCES.get(quantity)!.filter(
+    (source): source is string => typeof source === "string" && source.includes("."),
+  );
 }
 
 /** One launch's measurements. Null is not measured. */
@@ -205,7 +215,7 @@ export function quantitiesOf(metrics: Metrics): Quantities {
     return typeof number === "number" ? number : null;
   };
   const find = (quantity: Quantity): number | null => {
-    for (const source of VOCABULARY[quantity]) {
+    for (const source of SOURCES.get(quantity)!) {
       const value = typeof source === "string" ? read(source) : source(read, metrics);
       if (value !== null) return value;
     }
@@ -213,8 +223,12 @@ export function quantitiesOf(metrics: Metrics): Quantities {
   };
   const known = new Map<Quantity, number | null>();
   const get = (quantity: Quantity): number | null => {
-    if (!known.has(quantity)) known.set(quantity, find(quantity));
-    return known.get(quantity) ?? null;
+    let value = known.get(quantity);
+    if (value === undefined) {
+      value = find(quantity);
+      known.set(quantity, value);
+    }
+    return value;
   };
   return { get, read, metrics };
 }

@@ -53,7 +53,7 @@ function descriptorSource(descriptor: () => number, size: number, name: string):
   return {
     size,
     read(offset, length) {
-      const bytes = Buffer.allocUnsafeSlow(length);
+      const bytes = Buffer.allocUnsafe(length);
       let got: number;
       try {
         got = readSync(descriptor(), bytes, 0, length, offset);
@@ -62,7 +62,7 @@ function descriptorSource(descriptor: () => number, size: number, name: string):
       }
       if (got < length) throw new InputError("unreadable-file", "It shrank while it was being read. Try again.", name);
       // A Buffer's subarray and slice are slower than, and differ from, a plain array's.
-      return new Uint8Array(bytes.buffer, 0, length);
+      return new Uint8Array(bytes.buffer, bytes.byteOffset, length);
     },
   };
 }

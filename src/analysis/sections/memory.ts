@@ -1,4 +1,4 @@
-import { ifAnyMeasured, percent, plus, ratio, sum, times } from "../../quantities/arithmetic.js";
+import { ifAnyMeasured, type Maybe, percent, plus, ratio, sum, times } from "../../quantities/arithmetic.js";
 import { dramBytesPerSecond } from "../../quantities/dram.js";
 import { opcodeCountsOf } from "../../quantities/opcode-counts.js";
 import { type Quantities, SECTOR_BYTES } from "../../quantities/vocabulary.js";
@@ -53,22 +53,14 @@ export interface Memory {
 
 const WAVEFRONT_BYTES = 128;
 
-function globalAccesses({ get }: Quantities, way: "Load" | "Store"): GlobalAccesses | null {
-  const requests = get(`global${way}Requests`);
-  const sectors = get(`global${way}Sectors`);
-  const usedBytesPerSector = requests === 0 ? null : get(`global${way}BytesPerSector`);
+function globalAccesses(requests: Maybe, sectors: Maybe, usedBytes: Maybe): GlobalAccesses | null {
+  const usedBytesPerSector = requests === 0 ? null : usedBytes;
   return ifAnyMeasured({ requests, sectors, sectorsPerRequest: ratio(sectors, requests), usedBytesPerSector });
 }
 
-function sharedAccesses({ get }: Quantities, way: "Load" | "Store" | "Atomic"): SharedAccesses | null {
-  // The wavefront counters include the matrix instructions, which have request counters of their own.
-  const matrixRequests = way === "Atomic" ? 0 : (get(`sharedMatrix${way}Requests`) ?? 0);
-  return ifAnyMeasured({
-    requests: plus(get(`shared${way}Requests`), matrixRequests),
-    wavefronts: get(`shared${way}Wavefronts`),
-    bankConflicts: get(`shared${way}Conflicts`),
-  });
-}
+/** The wavefront counters include the matrix instructions, which have request counters of their own. */
+const sharedAccesses = (plain: Maybe, matrix: Maybe, wavefronts: Maybe, bankConflicts: Maybe): SharedAccesses | null =>
+  ifAnyMeasured({ requests: plus(plain, matrix ?? 0), wavefronts, bankConflicts });
 
 function excess(needed: number | null, ideal: number | null): Excess | null {
   if (needed === null || ideal === null) return null;
@@ -95,13 +87,32 @@ export function memory(quantities: Quantities): Memory | null {
     dramReadBytes: get("dramReadBytes"),
     dramWriteBytes: get("dramWriteBytes"),
     dramBytesPerSecond: dramBytesPerSecond(quantities),
-    globalLoads: globalAccesses(quantities, "Load"),
-    globalStores: globalAccesses(quantities, "Store"),
+    globalLoads: globalAccesses(get("globalLoadRequests"), get("globalLoadSectors"), get("globalLoadBytesPerSector")),
+    globalStores: globalAccesses(
+      get("globalStoreRequests"),
+      get("globalStoreSectors"),
+      get("globalStoreBytesPerSector"),
+    ),
     coalescing: excess(get("globalSectorsNeeded"), get("globalSectorsIdeal")),
     localBytes: times(plus(get("localLoadSectors"), get("localStoreSectors")), SECTOR_BYTES),
-    sharedLoads: sharedAccesses(quantities, "Load"),
-    sharedStores: sharedAccesses(quantities, "Store"),
-    sharedAtomics: sharedAccesses(quantities, "Atomic"),
+    sharedLoads: sharedAccesses(
+      get("sharedLoadRequests"),
+      get("sharedMatrixLoadRequests"),
+      get("sharedLoadWavefronts"),
+      get("sharedLoadConflicts"),
+    ),
+    sharedStores: sharedAccesses(
+      get("sharedStoreRequests"),
+      get("sharedMatrixStoreRequests"),
+      get("sharedStoreWavefronts"),
+      get("sharedStoreConflicts"),
+    ),
+    sharedAtomics: sharedAccesses(
+      get("sharedAtomicRequests"),
+      null,
+      get("sharedAtomicWavefronts"),
+      get("sharedAtomicConflicts"),
+    ),
     bankConflicts: excess(get("sharedWavefrontsNeeded"), get("sharedWavefrontsIdeal")),
     broadcastPercent: broadcastPercent(quantities),
   });

@@ -92,64 +92,90 @@ function warpsLeft({ geometry: { needs, residentWarps } }: Cost, changes: readon
   return Math.min(1, (occupancyOf(sm, grown).warpsPerSm || Math.min(residentWarps, sm.maxWarps / 4)) / residentWarps);
 }
 
+const NO_ROWS: ByRow = new Map();
+
 /** A row that two fixes both shrink keeps the product of their shares. */
-function joined(maps: (ByRow | undefined)[]): Map<number, number> {
-  const all = new Map<number, number>();
-  for (const map of maps) for (const [row, share] of map ?? []) all.set(row, (all.get(row) ?? 1) * share);
+function joined(changes: readonly Change[], rowsOf: (change: Change) => ByRow | undefined): ByRow {
+  let all: Map<number, number> | undefined;
+  for (const change of changes) {
+    rowsOf(change)?.forEach((share, row) => {
+      all ??= new Map();
+      all.set(row, (all.get(row) ?? 1) * share);
+    });
+  }
+  return all ?? NO_ROWS;
+}
+
+function product(changes: readonly Change[], shareOf: (change: Change) => number | undefined): number {
+  let all = 1;
+  for (const change of changes) all *= shareOf(change) ?? 1;
   return all;
 }
 
-const product = (values: (number | undefined)[]): number => values.reduce<number>((all, one) => all * (one ?? 1), 1);
-const least = (first: number, values: (number | undefined)[]): number =>
-  Math.min(first, ...values.map((one) => one ?? first));
+/** `share` follows from the rows, and holds unless a fix states its own. */
+function timeAfter(changes: readonly Change[], resource: Resource, ns: number, share: number): number {
+  let ceiling = ns;
+  let stated: number | undefined;
+  for (const { atMost, resources } of changes) {
+    ceiling = Math.min(ceiling, atMost?.[resource] ?? ns);
+    const own = resources?.[resource];
+    // Each fix takes DRAM's traffic down towards the same footprint, so their savings there are the same bytes.
+    if (own !== undefined && resource === "dram") ceiling = Math.min(ceiling, own * ns);
+    else if (own !== undefined) stated = (stated ?? 1) * own;
+  }
+  return ceiling * (stated ?? share);
+}
+
+const touchesResources = ({ executions, l1, resources, atMost, atLeast, blocks = 1 }: Change): boolean =>
+  !!(executions || l1 || resources || atMost || atLeast) || blocks !== 1;
 
 function busyAfter({ demand }: Cost, executed: ExecutedCode | null, changes: readonly Change[]): Demand["busy"] {
-  const kept = joined(changes.map(({ executions }) => executions));
+  if (!changes.some(touchesResources)) return demand.busy;
+  const kept = joined(changes, ({ executions }) => executions);
   const byRows = executed && kept.size > 0 ? pipeShares(executed, kept) : new Map<Resource, number>();
-  const l1 = joined(changes.map((one) => one.l1));
+  const l1 = joined(changes, (one) => one.l1);
   if (executed && l1.size > 0) byRows.set("l1", l1Share(executed, l1));
-  byRows.set("block-start", product(changes.map(({ blocks }) => blocks)));
-  const after = (resource: Resource, ns: number): number => {
-    const ceiling = least(
-      ns,
-      changes.map(({ atMost }) => atMost?.[resource]),
-    );
-    const stated = changes.flatMap(({ resources }) => resources?.[resource] ?? []);
-    // Each fix takes DRAM's traffic down towards the same footprint, so their savings there are the same bytes.
-    if (resource === "dram")
-      return least(
-        ceiling,
-        stated.map((share) => share * ns),
-      );
-    return ceiling * (stated.length > 0 ? product(stated) : (byRows.get(resource) ?? 1));
-  };
-  const added = changes.flatMap(({ atLeast = {} }) => Object.entries(atLeast) as [Resource, number][]);
-  return new Map([...Array.from(demand.busy, ([resource, ns]) => [resource, after(resource, ns)] as const), ...added]);
+  byRows.set(
+    "block-start",
+    product(changes, ({ blocks }) => blocks),
+  );
+  const busy = new Map<Resource, number>();
+  demand.busy.forEach((ns, resource) => {
+    busy.set(resource, timeAfter(changes, resource, ns, byRows.get(resource) ?? 1));
+  });
+  for (const { atLeast } of changes)
+    if (atLeast) for (const [resource, ns] of Object.entries(atLeast)) busy.set(resource as Resource, ns);
+  return busy;
 }
+
+const waitsOf = ({ executions, waits }: Change): ByRow | undefined =>
+  executions && waits ? new Map([...executions, ...waits]) : (waits ?? executions);
 
 function latencyAfter(cost: Cost, changes: readonly Change[]): number {
   const { demand, latencyShares, geometry } = cost;
-  const waits = joined(changes.map(({ executions = [], waits = [] }) => new Map([...executions, ...waits])));
-  let left = 1 - latencyShares.turnover * (1 - product(changes.map(({ blocks }) => blocks)));
-  for (const [row, share] of waits) left -= (latencyShares.rows?.[row] ?? 0) * (1 - share);
+  let left = 1 - latencyShares.turnover * (1 - product(changes, ({ blocks }) => blocks));
+  joined(changes, waitsOf).forEach((share, row) => {
+    left -= (latencyShares.rows?.[row] ?? 0) * (1 - share);
+  });
   const room = Math.max(1, (geometry.needs?.sm.maxWarps ?? Infinity) / geometry.residentWarps);
-  const parallelism = Math.min(room, product(changes.map((one) => one.parallelism))) * warpsLeft(cost, changes);
-  const latency = (demand.latency * Math.max(0, left) * product(changes.map((one) => one.latency))) / parallelism;
+  const moreWarps = product(changes, (one) => one.parallelism);
+  const parallelism = Math.min(room, moreWarps) * warpsLeft(cost, changes);
+  const latency = (demand.latency * Math.max(0, left) * product(changes, (one) => one.latency)) / parallelism;
   // A rewrite's ceiling already has every wait dealt with, and follows the tensor cores' pace.
-  const pace = product(changes.map(({ resources }) => resources?.tensor));
-  return least(
+  const pace = product(changes, ({ resources }) => resources?.tensor);
+  return changes.reduce(
+    (least, { atMost }) => (atMost?.latency === undefined ? least : Math.min(least, atMost.latency * pace)),
     latency,
-    changes.map(({ atMost }) => atMost?.latency && atMost.latency * pace),
   );
 }
 
 export function demandAfter(cost: Cost, executed: ExecutedCode | null, changes: readonly Change[]): Demand {
-  const skews = changes.flatMap(({ skew }) => skew ?? []);
+  const skew = changes.reduce((least, { skew = Infinity }) => Math.min(least, skew), Infinity);
   return {
     fixed: cost.demand.fixed,
     busy: busyAfter(cost, executed, changes),
     latency: latencyAfter(cost, changes),
-    skew: skews.length > 0 ? Math.min(...skews) : cost.demand.skew,
+    skew: skew === Infinity ? cost.demand.skew : skew,
   };
 }
 

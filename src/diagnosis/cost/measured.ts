@@ -60,20 +60,16 @@ function busyTimes(
   machine: Machine,
   durationNs: number,
 ): Map<Resource, number> {
-  const percents = new Map<Resource, number>(speedOfLight?.units.map(({ unit, percent }) => [unit, percent]));
-  percents.set("atomics", busiestAtomicPercent(quantities, machine));
-  // A throughput that no unit explains still takes its time. No fix is credited with lowering it.
-  if (speedOfLight && !speedOfLight.limiter) {
-    const { computePercent, memoryPercent } = speedOfLight;
-    percents.set("unnamed", Math.max(computePercent ?? 0, memoryPercent ?? 0));
-  }
   const attainable: Partial<Record<Resource, number>> = machine.attainable;
-  return new Map(
-    Array.from(percents, ([resource, percent]) => [
-      resource,
-      durationNs * Math.min(1, percent / 100 / (attainable[resource] ?? 1)),
-    ]),
-  );
+  const busy = new Map<Resource, number>();
+  const load = (resource: Resource, percent: number) =>
+    busy.set(resource, durationNs * Math.min(1, percent / 100 / (attainable[resource] ?? 1)));
+  for (const { unit, percent } of speedOfLight?.units ?? []) load(unit, percent);
+  load("atomics", busiestAtomicPercent(quantities, machine));
+  // A throughput that no unit explains still takes its time. No fix is credited with lowering it.
+  if (speedOfLight && !speedOfLight.limiter)
+    load("unnamed", Math.max(speedOfLight.computePercent ?? 0, speedOfLight.memoryPercent ?? 0));
+  return busy;
 }
 
 /** Every SM also starts with empty instruction and constant caches, which no fix changes. */

@@ -30,22 +30,29 @@ export interface Demand {
 const SHARED_BY_ALL_SMS: ReadonlySet<Resource> = new Set(["dram", "l2", "atomics", "block-start"]);
 export const isInSm = (resource: Resource): boolean => !SHARED_BY_ALL_SMS.has(resource);
 
-const smoothMax = (values: number[], sharpness: number): number =>
-  values.reduce((total, value) => total + value ** sharpness, 0) ** (1 / sharpness);
-
 /** The time of each resource on the busiest SM. */
 export function resourceTimes({ busy, skew }: Demand): [Resource, number][] {
-  return Array.from(busy, ([resource, ns]) => [resource, isInSm(resource) ? ns * skew : ns]);
+  const times: [Resource, number][] = [];
+  busy.forEach((ns, resource) => {
+    times.push([resource, isInSm(resource) ? ns * skew : ns]);
+  });
+  return times;
 }
 
-const throughputTime = (demand: Demand): number =>
-  smoothMax(
-    resourceTimes(demand).map(([, ns]) => ns),
-    MODEL.resourceOverlap,
-  );
+// Times are joined by a smooth maximum: the root of the sum of their powers.
+
+function throughputTime({ busy, skew }: Demand): number {
+  let powers = 0;
+  busy.forEach((ns, resource) => {
+    powers += (isInSm(resource) ? ns * skew : ns) ** MODEL.resourceOverlap;
+  });
+  return powers ** (1 / MODEL.resourceOverlap);
+}
 
 export function timeOf(demand: Demand): number {
-  return demand.fixed + smoothMax([throughputTime(demand), demand.latency * demand.skew], MODEL.latencyOverlap);
+  const sharpness = MODEL.latencyOverlap;
+  const powers = throughputTime(demand) ** sharpness + (demand.latency * demand.skew) ** sharpness;
+  return demand.fixed + powers ** (1 / sharpness);
 }
 
 /** The latency at which the model gives `durationNs`; 0 when the resources alone take that long. */
@@ -56,10 +63,7 @@ export function latencyImplied(demand: Demand, durationNs: number): number {
 
 /** Longest first. */
 export function limitsOf(demand: Demand): [Limit, number][] {
-  const limits: [Limit, number][] = [
-    ...resourceTimes(demand),
-    ["latency", demand.latency * demand.skew],
-    ["launch", demand.fixed],
-  ];
+  const limits: [Limit, number][] = resourceTimes(demand);
+  limits.push(["latency", demand.latency * demand.skew], ["launch", demand.fixed]);
   return limits.sort((a, b) => b[1] - a[1]);
 }

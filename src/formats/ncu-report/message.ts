@@ -3,14 +3,14 @@ import { WireType } from "@bufbuild/protobuf/wire";
 import { type ByteSource, sliceSource } from "../../model/bytes.js";
 import { Cursor, Damage, tagOf } from "./wire.js";
 
-/** Each field takes three entries: its tag, and the start and end of its value. */
-const ENTRY = 3;
+/** A run of fields with one tag takes three entries: the tag, and where the first and the last begin. */
+const RUN = 3;
 /** A message is read in one piece. A fully profiled launch takes a few MB. */
 const MAX_MESSAGE_BYTES = 2 ** 30;
 
 /** One message, split into fields. Values and nested messages are decoded only when asked for. */
 export class Message {
-  private readonly fields: number[] = [];
+  private readonly runs: number[] = [];
 
   static of(source: ByteSource): Message {
     if (source.size > MAX_MESSAGE_BYTES) throw new Damage(`it is larger than ${MAX_MESSAGE_BYTES / 2 ** 30} GiB`);
@@ -20,35 +20,53 @@ export class Message {
   private constructor(
     private readonly cursor: Cursor,
     start: number,
-    end: number,
+    private readonly end: number,
   ) {
-    for (let at = start; at < end; at = cursor.end) {
+    const { runs } = this;
+    for (let at = start, tag = 0; at < end; at = cursor.end) {
       cursor.moveTo(at, end);
-      this.fields.push(cursor.tag, cursor.start, cursor.end);
+      if (cursor.tag === tag) runs[runs.length - 1] = at;
+      else runs.push(cursor.tag, at, at);
+      tag = cursor.tag;
     }
+  }
+
+  /** Visits each value of a repeated field with its handle, and with the cursor at it, which `visit` may move. */
+  each(field: number, visit: (at: number, cursor: Cursor) => void, type = WireType.LengthDelimited): void {
+    const { runs, cursor, end } = this;
+    const tag = tagOf(field, type);
+    for (let run = 0; run < runs.length; run += RUN) {
+      if (runs[run] !== tag) continue;
+      for (let at = runs[run + 1]!, next = at; at <= runs[run + 2]!; at = next) {
+        cursor.moveTo(at, end);
+        next = cursor.end;
+        visit(at, cursor);
+      }
+    }
+  }
+
+  has(field: number): boolean {
+    return this.seek(field) !== null;
   }
 
   /** Handles to each value of a repeated field, so that they can be decoded one by one. */
   entries(field: number, type = WireType.LengthDelimited): number[] {
-    const tag = tagOf(field, type);
     const found: number[] = [];
-    for (let at = 0; at < this.fields.length; at += ENTRY) if (this.fields[at] === tag) found.push(at);
+    this.each(field, (at) => found.push(at), type);
     return found;
   }
 
   /** The cursor, which all parts of the outermost message share, at the value of this handle. */
   cursorAt(at: number): Cursor {
-    const { cursor, fields } = this;
-    cursor.start = fields[at + 1]!;
-    cursor.end = fields[at + 2]!;
-    return cursor;
+    this.cursor.moveTo(at, this.end);
+    return this.cursor;
   }
 
   /** At a field's last value, which is the one that counts. */
   private seek(field: number, type = WireType.LengthDelimited): Cursor | null {
+    const { runs } = this;
     const tag = tagOf(field, type);
-    for (let at = this.fields.length - ENTRY; at >= 0; at -= ENTRY)
-      if (this.fields[at] === tag) return this.cursorAt(at);
+    for (let run = runs.length - RUN; run >= 0; run -= RUN) if (runs[run] === tag) return this.cursorAt(runs[run + 2]!);
     return null;
   }
 
@@ -88,7 +106,8 @@ export class Message {
   }
 
   messageAt(at: number): Message {
-    return new Message(this.cursor, this.fields[at + 1]!, this.fields[at + 2]!);
+    const cursor = this.cursorAt(at);
+    return new Message(cursor, cursor.start, cursor.end);
   }
 
   /** Where a field's value lies in the outermost message's bytes. */

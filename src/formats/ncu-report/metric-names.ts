@@ -7,6 +7,11 @@ export interface MetricLayout {
   incomplete: boolean;
 }
 
+function areEqual(a: number[], b: number[]): boolean {
+  for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return false;
+  return a.length === b.length;
+}
+
 /** Results name their metrics by a position in one table, which arrives in pieces over the blocks. */
 export class MetricNames {
   private readonly names: string[] = [];
@@ -25,7 +30,7 @@ export class MetricNames {
   /** Launches nearly always hold the same metrics as the one before, and then share its layout. */
   layoutOf(ids: number[]): MetricLayout {
     const { last } = this;
-    if (last?.ids.length === ids.length && ids.every((id, at) => id === last.ids[at])) return last.layout;
+    if (last && areEqual(last.ids, ids)) return last.layout;
     const positions = new Map<string, number>();
     let incomplete = false;
     for (const [at, id] of ids.entries()) {

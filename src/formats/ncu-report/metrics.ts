@@ -32,8 +32,15 @@ function scalar(cursor: Cursor): MetricValue {
   return null;
 }
 
-const nameId = (cursor: Cursor): number | null =>
-  cursor.find(RESULT.nameId, cursor.start, cursor.end) ? Number(cursor.integer()) : null;
+/** -1 where there is none. */
+function nameId(cursor: Cursor): number {
+  const { start, end } = cursor;
+  for (let at = start; at < end; at = cursor.end) {
+    cursor.moveTo(at, end);
+    if (cursor.tag === RESULT.nameId) return Number(cursor.integer());
+  }
+  return -1;
+}
 
 const total = (cursor: Cursor): MetricValue =>
   cursor.find(RESULT.value, cursor.start, cursor.end) ? scalar(cursor) : null;
@@ -59,26 +66,32 @@ export function readMetrics(
   onDamage: (cause: string) => void,
 ): Metrics {
   // As `salvage`, without a closure for each value.
-  const decode = <T>(entry: number | undefined, part: (cursor: Cursor) => T | null): T | null => {
+  const decode = <T>(cursor: Cursor, part: (cursor: Cursor) => T): T | null => {
     try {
-      return entry === undefined ? null : part(result.cursorAt(entry));
+      return part(cursor);
     } catch (error) {
       if (!(error instanceof Damage)) throw error;
       onDamage(error.message);
       return null;
     }
   };
-  const entries = result.entries(field);
-  const { names: listed, positions, incomplete } = names.layoutOf(entries.map((entry) => decode(entry, nameId) ?? -1));
+  const [entries, ids]: [number[], number[]] = [[], []];
+  result.each(field, (entry, cursor) => {
+    entries.push(entry);
+    ids.push(decode(cursor, nameId) ?? -1);
+  });
+  const { names: listed, positions, incomplete } = names.layoutOf(ids);
   if (incomplete) onDamage("their names are missing");
-  const entryOf = (name: string): number | undefined => {
-    const position = positions.get(name);
-    return position === undefined ? undefined : entries[position];
-  };
+  const byName =
+    <T>(part: (cursor: Cursor) => T) =>
+    (name: string): T | null => {
+      const position = positions.get(name);
+      return position === undefined ? null : decode(result.cursorAt(entries[position]!), part);
+    };
   return {
     names: () => listed,
-    value: (name) => decode(entryOf(name), total),
+    value: byName(total),
     unit: (name) => (positions.has(name) ? unitOf(name) : null),
-    instances: (name) => decode(entryOf(name), instances),
+    instances: byName(instances),
   };
 }

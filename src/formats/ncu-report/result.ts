@@ -111,7 +111,7 @@ function modulesOf(
 export function readResult(record: ReportRecord, layout: Layout, process: Process | null, state: ReportState): Kernel {
   const result = Message.of(record.bytes);
   const metrics = metricsOf(result, record, layout, state);
-  if (result.entries(layout.metrics).length > 0 && metrics.names().length === 0) {
+  if (result.has(layout.metrics) && metrics.names().length === 0) {
     throw new Damage("the names of its metrics are lost");
   }
   const kernel = layout.kind === "launch" ? result : null;

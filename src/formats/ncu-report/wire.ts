@@ -43,18 +43,29 @@ export class Cursor {
 
   /** Moves to the field at `at`, in a message that ends at `limit`. */
   moveTo(at: number, limit: number): void {
-    this.end = at;
-    this.tag = this.varint();
-    const type = this.tag & 7;
-    if (this.tag < 8) throw new Damage("a field is malformed");
-    const size = type === WireType.LengthDelimited ? this.varint() : 0;
-    this.start = this.end;
-    if (type === WireType.LengthDelimited) this.end += size;
-    else if (type === WireType.Varint) this.skipVarint();
-    else if (type === WireType.Bit64) this.end += 8;
-    else if (type === WireType.Bit32) this.end += 4;
-    else throw new Damage("a field is malformed");
-    if (this.end > limit) throw new Damage("a field runs past the end of its record");
+    const { bytes } = this;
+    // Tags and sizes are nearly always one byte.
+    let tag = bytes[at]!;
+    this.end = at + 1;
+    if (!(tag < MORE)) tag = this.longVarint(tag);
+    if (tag < 8) throw new Damage("a field is malformed");
+    this.tag = tag;
+    const type = tag & 7;
+    let end = this.end;
+    if (type === WireType.LengthDelimited) {
+      let size = bytes[this.end++]!;
+      if (!(size < MORE)) size = this.longVarint(size);
+      this.start = this.end;
+      end = this.end + size;
+    } else {
+      this.start = end;
+      if (type === WireType.Varint) while (bytes[end++]! >= MORE);
+      else if (type === WireType.Bit64) end += 8;
+      else if (type === WireType.Bit32) end += 4;
+      if (end === this.start || end - this.start > MAX_VARINT_BYTES) throw new Damage("a field is malformed");
+    }
+    this.end = end;
+    if (end > limit) throw new Damage("a field runs past the end of its record");
   }
 
   /** Moves to the first field with this tag in a message, if there is one. */
@@ -89,17 +100,9 @@ export class Cursor {
     return text.endsWith("\0") ? text.slice(0, -1) : text;
   }
 
-  private skipVarint(): void {
-    do this.end++;
-    while (this.bytes[this.end - 1]! >= MORE);
-    if (this.end - this.start > MAX_VARINT_BYTES) throw new Damage("a field is malformed");
-  }
-
-  /** Steps `end` over a varint. Tags and sizes are exact, and nearly always one byte. */
-  private varint(): number {
-    let value = this.bytes[this.end++]!;
-    if (value < MORE) return value;
-    value -= MORE;
+  /** Steps `end` over the rest of a varint whose first byte says that there is more. */
+  private longVarint(first: number): number {
+    let value = first - MORE;
     for (let count = 1, weight = MORE; count < MAX_VARINT_BYTES; count++, weight *= MORE) {
       const byte = this.bytes[this.end++]!;
       value += (byte & ~MORE) * weight;
