@@ -42,8 +42,8 @@ const transfers = (flow: Flow | null): flow is Flow =>
 
 function splitBlocks(instructions: readonly Instruction[], targetRows: (number | null)[]) {
   const starts = new Uint8Array(instructions.length + 1);
-  for (const [row, { flow }] of instructions.entries()) {
-    if (!transfers(flow)) continue;
+  for (let row = 0; row < instructions.length; row++) {
+    if (!transfers(instructions[row]!.flow)) continue;
     starts[row + 1] = 1;
     starts[targetRows[row] ?? 0] = 1;
   }
@@ -53,7 +53,7 @@ function splitBlocks(instructions: readonly Instruction[], targetRows: (number |
     if (row === 0 || starts[row]) {
       blocks.push({ start: row, end: row, successors: [], predecessors: [], callee: null, leaves: null });
     }
-    blocks.at(-1)!.end++;
+    blocks[blocks.length - 1]!.end++;
     blockOf[row] = blocks.length - 1;
   }
   return { blocks, blockOf };

@@ -37,6 +37,7 @@ interface Merge {
   condition: number | null;
 }
 
+const NO_VALUES: Value[] = [];
 const NEVER_WRITTEN = -1;
 /** The condition of a write to the active lanes only. */
 const MASKED = -1;
@@ -50,9 +51,12 @@ class ValueGraph {
   readonly slotCount: number = 0;
 
   constructor(readonly effects: readonly Effect[]) {
-    this.read = effects.map(() => []);
-    for (const { writes } of effects) {
-      for (const id of writes) if (this.slotOf[id] === NEVER_WRITTEN) this.slotOf[id] = this.slotCount++;
+    this.read = new Array<Value[]>(effects.length).fill(NO_VALUES);
+    const { slotOf } = this;
+    for (let row = 0; row < effects.length; row++) {
+      const { writes } = effects[row]!;
+      for (let at = 0; at < writes.length; at++)
+        if (slotOf[writes[at]!] === NEVER_WRITTEN) slotOf[writes[at]!] = this.slotCount++;
     }
   }
 
@@ -67,52 +71,70 @@ class ValueGraph {
   /** Records what the row reads, and updates `values` with what it writes. */
   step(row: Row, values: Int32Array, blockStart: number): void {
     const { guard, reads, writes, partialWrites, mixedReads } = this.effects[row]!;
-    const current = (id: Register): Value => values[this.slotOf[id]!] ?? ENTRY;
     const condition =
       guard?.first == null
         ? null
-        : ((current(guard.first) + 1) * REGISTER_LIMIT + guard.first) * 2 + Number(guard.inverted);
-    // In another block the same predicate value can stand for another iteration's.
-    const seenUnder = (value: Value, wanted: number | null): Value => {
-      const merge = wanted === null ? undefined : this.mergeAt(value);
-      return merge && merge.condition === wanted && merge.inputs[0]! >= blockStart && merge.inputs[0]! < row
-        ? merge.inputs[0]!
-        : value;
-    };
-    const seenByActive = (id: Register): Value => {
-      const merge = this.mergeAt(current(id));
-      return merge?.condition === MASKED && !mixedReads?.includes(id) ? merge.inputs[0]! : current(id);
-    };
-    this.read[row] = reads.map((id) => seenUnder(seenByActive(id), condition));
-    const opposite = condition === null ? null : condition + (guard?.inverted ? -1 : 1);
-    for (const id of writes) {
-      const slot = this.slotOf[id]!;
-      if (guard) values[slot] = this.merge(id, [row, seenUnder(current(id), opposite)], condition);
-      else values[slot] = partialWrites?.includes(id) ? this.merge(id, [row, current(id)], MASKED) : row;
+        : ((this.current(values, guard.first) + 1) * REGISTER_LIMIT + guard.first) * 2 + Number(guard.inverted);
+    const read = reads.slice();
+    for (let at = 0; at < reads.length; at++) {
+      const value = this.current(values, reads[at]!);
+      const merge = this.mergeAt(value);
+      const byActive = merge?.condition === MASKED && !mixedReads?.includes(reads[at]!) ? merge.inputs[0]! : value;
+      read[at] = condition === null ? byActive : this.seenUnder(byActive, condition, blockStart, row);
     }
+    this.read[row] = read;
+    const opposite = condition === null ? null : condition + (guard?.inverted ? -1 : 1);
+    for (let at = 0; at < writes.length; at++) {
+      const id = writes[at]!;
+      const slot = this.slotOf[id]!;
+      if (guard)
+        values[slot] = this.merge(id, [row, this.seenUnder(values[slot]!, opposite, blockStart, row)], condition);
+      else values[slot] = partialWrites?.includes(id) ? this.merge(id, [row, values[slot]!], MASKED) : row;
+    }
+  }
+
+  private current(values: Int32Array, id: Register): Value {
+    const slot = this.slotOf[id]!;
+    return slot === NEVER_WRITTEN ? ENTRY : values[slot]!;
+  }
+
+  /** In another block the same predicate value can stand for another iteration's. */
+  private seenUnder(value: Value, condition: number | null, blockStart: number, row: Row): Value {
+    const merge = condition === null ? undefined : this.mergeAt(value);
+    return merge && merge.condition === condition && merge.inputs[0]! >= blockStart && merge.inputs[0]! < row
+      ? merge.inputs[0]!
+      : value;
   }
 
   /** Drops the merges of one value with itself, which a loop makes for each register that it leaves alone. */
   simplify(): void {
-    const replacement = new Int32Array(this.effects.length + this.merges.length).map((_, value) => value);
+    const { effects, merges } = this;
+    /** By merge, or else its own value. */
+    const replacements = merges.map((_, index) => effects.length + index);
     const resolve = (value: Value): Value => {
       let at = value;
-      while (at !== ENTRY && replacement[at] !== at) at = replacement[at]!;
+      while (at >= effects.length && replacements[at - effects.length] !== at) at = replacements[at - effects.length]!;
       return at;
     };
-    for (let changed = true; changed; ) {
-      changed = false;
-      this.merges.forEach((merge, index) => {
-        const self = this.effects.length + index;
-        if (replacement[self] !== self) return;
-        merge.inputs = merge.inputs.map(resolve).filter((input) => input !== self);
-        if (merge.inputs.some((input) => input !== merge.inputs[0])) return;
-        replacement[self] = merge.inputs[0] ?? ENTRY;
-        merge.inputs = [];
-        changed = true;
-      });
-    }
-    for (const values of this.read) for (let at = 0; at < values.length; at++) values[at] = resolve(values[at]!);
+    const drop = ({ inputs }: Merge, index: number): boolean => {
+      const self = effects.length + index;
+      if (replacements[index] !== self) return false;
+      let kept = 0;
+      let differ = false;
+      for (let at = 0; at < inputs.length; at++) {
+        const input = resolve(inputs[at]!);
+        if (input === self) continue;
+        inputs[kept++] = input;
+        differ ||= input !== inputs[0];
+      }
+      if (!differ) replacements[index] = kept > 0 ? inputs[0]! : ENTRY;
+      if (!differ || kept < inputs.length) inputs.length = differ ? kept : 0;
+      return !differ;
+    };
+    while (merges.filter(drop).length > 0);
+    this.read.forEach((values) => {
+      for (let at = 0; at < values.length; at++) if (values[at]! >= effects.length) values[at] = resolve(values[at]!);
+    });
   }
 }
 
@@ -168,12 +190,12 @@ function consumersOf({ effects, merges, read }: ValueGraph): (value: Value, regi
     registers.push(register);
     latest[value] = takers.push(taker) - 1;
   };
-  for (const [row, values] of read.entries()) {
+  read.forEach((values, row) => {
     for (let at = 0; at < values.length; at++) note(values[at]!, row, effects[row]!.reads[at]!);
-  }
-  for (const [index, { inputs, register }] of merges.entries()) {
+  });
+  merges.forEach(({ inputs, register }, index) => {
     for (const input of inputs) note(input, effects.length + index, register);
-  }
+  });
   return (value, register) => {
     const found: Value[] = [];
     for (let at = latest[value]!; at >= 0; at = earlier[at]!)

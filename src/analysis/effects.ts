@@ -38,28 +38,39 @@ export function liveAtStart(
   for (let row = end - 1; row >= start; row--) {
     visit?.(row, live);
     const effect = effects[row]!;
-    const condition = conditionOf(effect);
-    for (const id of effect.writes) {
-      if (effect.partialWrites?.includes(id)) continue;
-      if (condition === null || onlyUnder.get(id) === condition) {
-        live.delete(id);
-        onlyUnder.delete(id);
-      } else if (live.has(id) && !onlyUnder.has(id)) onlyUnder.set(id, condition ^ 1);
-    }
-    if (onlyUnder.size > 0) forgetConditions(onlyUnder, effect.writes);
-    for (const id of effect.reads) {
-      if (condition !== null && !live.has(id) && id !== effect.guard?.first) onlyUnder.set(id, condition);
-      else if (onlyUnder.get(id) !== condition) onlyUnder.delete(id);
-      live.add(id);
-    }
+    // Nearly every row has no guard, and none below it that matters.
+    if (!effect.guard && onlyUnder.size === 0 && !effect.partialWrites) live.replace(effect.writes, effect.reads);
+    else stepUnderGuards(effect, live, onlyUnder);
   }
   return live;
 }
 
+/** `onlyUnder` has the live registers that are needed under only one condition. */
+function stepUnderGuards(effect: Effect, live: RegisterSet, onlyUnder: Map<Register, number>): void {
+  const { reads, writes } = effect;
+  const condition = conditionOf(effect);
+  for (const id of writes) {
+    if (effect.partialWrites?.includes(id)) continue;
+    if (condition === null || onlyUnder.get(id) === condition) {
+      live.delete(id);
+      onlyUnder.delete(id);
+    } else if (live.has(id) && !onlyUnder.has(id)) onlyUnder.set(id, condition ^ 1);
+  }
+  if (onlyUnder.size > 0) forgetConditions(onlyUnder, writes);
+  for (const id of reads) {
+    if (condition !== null && !live.has(id) && id !== effect.guard?.first) onlyUnder.set(id, condition);
+    else if (onlyUnder.get(id) !== condition) onlyUnder.delete(id);
+    live.add(id);
+  }
+}
+
 /** Above a write to a predicate, a guard on it means something else. */
 function forgetConditions(onlyUnder: Map<Register, number>, written: readonly Register[]): void {
-  for (const predicate of written.filter((id) => fileOf(id).endsWith("predicate"))) {
-    for (const [id, condition] of onlyUnder) if (condition >> 1 === predicate) onlyUnder.delete(id);
+  for (const predicate of written) {
+    if (!fileOf(predicate).endsWith("predicate")) continue;
+    onlyUnder.forEach((condition, id) => {
+      if (condition >> 1 === predicate) onlyUnder.delete(id);
+    });
   }
 }
 

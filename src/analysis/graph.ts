@@ -31,7 +31,7 @@ export function depthFirst(
   const path = [root];
   const nextEdge = [0];
   while (path.length > 0) {
-    const node = path.at(-1)!;
+    const node = path[path.length - 1]!;
     const successor = graph[node]!.successors[nextEdge[path.length - 1]!++];
     if (successor === undefined) {
       postorder.push(node);

@@ -27,7 +27,13 @@ export class RegisterSet {
   }
 
   delete(id: Register): void {
-    if (this.has(id)) this.words[wordOf(id)]! ^= 1 << id;
+    const word = wordOf(id);
+    if (word < this.words.length) this.words[word]! &= ~(1 << id);
+  }
+
+  replace(removed: readonly Register[], added: readonly Register[]): void {
+    for (let at = 0; at < removed.length; at++) this.delete(removed[at]!);
+    for (let at = 0; at < added.length; at++) this.add(added[at]!);
   }
 
   copy(): RegisterSet {
@@ -35,15 +41,15 @@ export class RegisterSet {
   }
 
   union(other: RegisterSet): RegisterSet {
-    const [long, short] = this.words.length < other.words.length ? [other, this] : [this, other];
-    const words = long.words.slice();
-    for (let at = 0; at < short.words.length; at++) words[at]! |= short.words[at]!;
+    if (this.words.length < other.words.length) return other.union(this);
+    const words = this.words.slice();
+    for (let at = 0; at < other.words.length; at++) words[at]! |= other.words[at]!;
     return new RegisterSet(words);
   }
 
   equals(other: RegisterSet): boolean {
-    const [long, short] = this.words.length < other.words.length ? [other, this] : [this, other];
-    return long.words.every((word, at) => word === (short.words[at] ?? 0));
+    if (this.words.length < other.words.length) return other.equals(this);
+    return this.words.every((word, at) => word === (other.words[at] ?? 0));
   }
 
   /** How many registers of the file with this index in `REGISTER_FILES` are in both sets. */

@@ -217,7 +217,8 @@ export function registerParts(operand: Operand): RegisterOperand[] {
 /** Every register that the operands name, once each. */
 export function registersOf(...operands: readonly Operand[]): Register[] {
   const found: Register[] = [];
-  for (const operand of operands) {
+  for (let at = 0; at < operands.length; at++) {
+    const operand = operands[at]!;
     if (operand.kind === "register") addRegisters(found, operand);
     else if (operand.kind !== "immediate") for (const part of registerParts(operand)) addRegisters(found, part);
   }

@@ -53,6 +53,22 @@ function copies({ operation, type, sources }: Instruction): boolean {
   return unpacks && sources.filter(isVariable).length === 1;
 }
 
+function usersOf(inputs: readonly Node[][]): Node[][] {
+  // Lists of their exact length: pushing would leave room for 16 more in each, where most have one.
+  const left = new Int32Array(inputs.length);
+  inputs.forEach((own) => {
+    for (let at = 0; at < own.length; at++) left[own[at]!]!++;
+  });
+  const users = inputs.map((_, node) => new Array<Node>(left[node]!));
+  inputs.forEach((own, node) => {
+    for (let at = 0; at < own.length; at++) {
+      const list = users[own[at]!]!;
+      list[list.length - left[own[at]!]!--] = node;
+    }
+  });
+  return users;
+}
+
 export class ValueFlow {
   readonly loops: Loops;
   readonly inputs: Node[][];
@@ -93,10 +109,7 @@ export class ValueFlow {
     this.instructions.forEach((instruction, row) => {
       if (copies(instruction) || instruction.memory?.space === "local") this.copying[row] = 1;
     });
-    this.users = this.inputs.map(() => []);
-    this.inputs.forEach((inputs, node) => {
-      for (const input of inputs) this.users[input]!.push(node);
-    });
+    this.users = usersOf(this.inputs);
     this.loads = this.rows(isLoad);
     this.specialReads = this.rows(({ sources }) => sources[0]?.kind === "special");
     this.sources = [...this.loads, ...this.rows(onTensorCores)];
@@ -182,7 +195,9 @@ export class ValueFlow {
     const pending = seeds.filter(isNode);
     for (const seed of pending) marks[seed] = 1;
     while (pending.length > 0) {
-      for (const next of edges[pending.pop()!]!) {
+      const nexts = edges[pending.pop()!]!;
+      for (let at = 0; at < nexts.length; at++) {
+        const next = nexts[at]!;
         if (marks[next] || (pass && !pass(next))) continue;
         marks[next] = 1;
         pending.push(next);
@@ -203,11 +218,18 @@ export class ValueFlow {
         (node, at) => node !== ENTRY && (data.includes(reads[at]!) || chooses(node)),
       );
     }
-    const carried = operands === instruction.sources ? reads : registersOf(...operands);
-    return this.values.read[row]!.filter(
-      (node, at) =>
-        node !== ENTRY && (holdsData(reads[at]!) ? carried.includes(reads[at]!) : this.choosesByValue(node)),
-    );
+    const carried = operands === instruction.sources ? null : registersOf(...operands);
+    const read = this.values.read[row]!;
+    const inputs = read.slice();
+    let kept = 0;
+    for (let at = 0; at < read.length; at++) {
+      const node = read[at]!;
+      if (node === ENTRY) continue;
+      if (holdsData(reads[at]!) ? !carried || carried.includes(reads[at]!) : this.choosesByValue(node))
+        inputs[kept++] = node;
+    }
+    if (kept < read.length) inputs.length = kept;
+    return inputs;
   }
 
   /** A comparison of floats picks among data, as in a maximum. One of integers is taken for a bounds check. */

@@ -34,5 +34,5 @@ export const TEXT_PREFIX = ".text.";
 export function sectionOfFunction(elf: Elf, prefix: string, text: ElfSection): ElfSection | undefined {
   const last = elf.named.get(`${prefix}.${text.name.slice(TEXT_PREFIX.length)}`);
   if (!last || last.info === text.index || elf.sections[last.info]?.name !== text.name) return last;
-  return elf.sections.find(({ info, name }) => info === text.index && name === last.name);
+  return elf.named.all(last.name).find(({ info }) => info === text.index);
 }

@@ -2,7 +2,7 @@
 import { loadDecoder } from "../../isa/nvidia/decoder/load.js";
 import { smVersion } from "../../isa/nvidia/generation.js";
 import type { Code } from "../../model/code.js";
-import { append } from "../../model/grouping.js";
+
 import { type NvidiaResources, UNKNOWN_RESOURCES } from "../../model/kernel.js";
 import type { Dimensions } from "../../model/launch.js";
 import { InputError } from "../../model/problems.js";
@@ -13,6 +13,7 @@ import { type Elf, type ElfSection, MACHINE_CUDA, sectionBytes } from "./elf.js"
 import { checkRange, damaged, textOf, tolerate } from "./fields.js";
 import { lineTableReader, positionsAt } from "./line-table.js";
 import { requiredBlockOf, resourceReader } from "./resources.js";
+import { SectionNames } from "./section-names.js";
 import { controlBits, instructionOffsets } from "./words.js";
 
 /** A million instructions. */
@@ -32,7 +33,7 @@ export class Cubin {
   readonly target: string;
   /** Kernels, and the device functions that are not part of one, in file order. */
   readonly functions: CubinFunction[];
-  private byName?: Map<string, CubinFunction[]>;
+  private readonly byName: SectionNames<CubinFunction>;
   private resourcesOf?: ReturnType<typeof resourceReader>;
   private readonly knownResources = new Map<CubinFunction, NvidiaResources | null>();
   private rowsOf?: ReturnType<typeof lineTableReader>;
@@ -46,6 +47,7 @@ export class Cubin {
     this.functions = elf.sections
       .filter(({ name }) => name.startsWith(TEXT_PREFIX))
       .map((section) => ({ name: section.name.slice(TEXT_PREFIX.length), section }));
+    this.byName = new SectionNames(this.functions);
     const inFile = this.functions
       .map(({ section }) => section)
       .filter(({ offset, size }) => offset + size <= elf.source.size);
@@ -54,11 +56,7 @@ export class Cubin {
   }
 
   named(name: string): CubinFunction[] {
-    if (!this.byName) {
-      this.byName = new Map();
-      for (const one of this.functions) append(this.byName, one.name, one);
-    }
-    return this.byName.get(name) ?? [];
+    return this.byName.all(name);
   }
 
   resources(of: CubinFunction): NvidiaResources {

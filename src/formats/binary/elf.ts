@@ -1,7 +1,8 @@
 // Little-endian ELF, 32-bit and 64-bit: the section table, symbols and relocations.
 import type { ByteSource } from "../../model/bytes.js";
 import { InputError } from "../../model/problems.js";
-import { damaged, readRange, readRecord, startsWith, textAt, uint64, viewOf } from "./fields.js";
+import { damaged, readRange, readRecord, startsWith, stringTable, textAt, uint64, viewOf } from "./fields.js";
+import { SectionNames } from "./section-names.js";
 
 export const ELF_SIGNATURE = "\x7fELF";
 export const MACHINE_CUDA = 190;
@@ -36,7 +37,7 @@ export interface Elf {
   /** False for an object that has not been through the linker. */
   linked: boolean;
   sections: ElfSection[];
-  named: Map<string, ElfSection>;
+  named: SectionNames<ElfSection>;
 }
 
 /** The place `at` in a section refers to the offset `value` (plus, without an addend, what stands there) in `section`. */
@@ -76,7 +77,7 @@ export function openElf(source: ByteSource): Elf {
     flags: header.getUint32(24 + 3 * wordBytes, true),
     linked: header.getUint16(16, true) !== TYPE_RELOCATABLE,
     sections,
-    named: new Map(sections.map((section) => [section.name, section])),
+    named: new SectionNames(sections),
   };
 }
 
@@ -104,13 +105,15 @@ function readSections(source: ByteSource, header: DataView, word: number): ElfSe
   const namesIndex = header.getUint16(38 + 3 * word, true);
 
   const table = readRecord(source, start, count * rowBytes, "The section table");
-  const sections = Array.from({ length: count }, (_, index) => rowAt(table, index));
+  const sections: ElfSection[] = [];
+  for (let index = 0; index < count; index++) sections.push(rowAt(table, index));
   const namesSection = sections[namesIndex === INDEX_ELSEWHERE ? first.link : namesIndex];
   if (!namesSection) throw damaged("The section table has no names");
   const names = readRange(source, namesSection.offset, namesSection.size, "The table of section names");
+  const nameAt = stringTable(names);
   let budget = MAX_NAME_REUSE * (names.length + table.byteLength);
   for (const section of sections) {
-    section.name = textAt(names, table.getUint32(section.index * rowBytes, true));
+    section.name = nameAt(table.getUint32(section.index * rowBytes, true));
     budget -= section.name.length;
     if (budget < 0) throw damaged("The section names run into each other");
   }

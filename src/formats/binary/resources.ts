@@ -20,10 +20,13 @@ const CONSTANT_BANKS = Array.from({ length: 18 }, (_, bank) => `.nv.constant${ba
 
 /** Reads the module-wide attributes once, and gives the reader for each function's text section. */
 export function resourceReader(elf: Elf, sm: number): (text: ElfSection) => NvidiaResources {
-  const key = (kind: number, symbol: number | undefined) => `${kind} ${symbol}`;
-  const stated = new Map(
-    readAttributes(elf, elf.named.get(".nv.info")).map(({ kind, values }) => [key(kind, values[0]), values[1]]),
-  );
+  const attributes = readAttributes(elf, elf.named.get(".nv.info"));
+  const bySymbol = (wanted: number): Map<number | undefined, number | undefined> => {
+    const stated = new Map<number | undefined, number | undefined>();
+    for (const { kind, values } of attributes) if (kind === wanted) stated.set(values[0], values[1]);
+    return stated;
+  };
+  const [stacks, frames, registers] = [bySymbol(MIN_STACK_SIZE), bySymbol(FRAME_SIZE), bySymbol(REGCOUNT)];
 
   return (text) => {
     const ownSection = (prefix: string) => sectionOfFunction(elf, prefix, text);
@@ -31,10 +34,10 @@ export function resourceReader(elf: Elf, sm: number): (text: ElfSection) => Nvid
     const symbol = text.info & 0xffffff;
     const own = new Map(readAttributes(elf, ownSection(".nv.info")).map(({ kind, values }) => [kind, values]));
     // The stack of a whole call tree is known only after linking.
-    const stack = stated.get(key(MIN_STACK_SIZE, symbol)) ?? stated.get(key(FRAME_SIZE, symbol)) ?? 0;
+    const stack = stacks.get(symbol) ?? frames.get(symbol) ?? 0;
     return {
       vendor: "nvidia",
-      registers: stated.get(key(REGCOUNT, symbol)) ?? (text.info >>> 24 || null),
+      registers: registers.get(symbol) ?? (text.info >>> 24 || null),
       staticSharedBytes: sharedBytes(elf, ownSection(".nv.shared")?.size ?? 0, sm),
       dynamicSharedBytes: null,
       constantBytes: CONSTANT_BANKS.reduce((bytes, bank) => bytes + (ownSection(bank)?.size ?? 0), 0),

@@ -1,6 +1,7 @@
 // Where execution goes after an instruction.
 import type { Flow, Instruction, RegisterOperand } from "../../model/instruction.js";
 import { rowAt } from "../offsets.js";
+import { opcodeSet } from "./opcodes.js";
 import { CONDITION_CODE, isAlwaysTrue, isPredicate } from "./operands.js";
 import type { Statement } from "./statement.js";
 
@@ -14,8 +15,9 @@ const KINDS = new Map(
     reconverge: "BSYNC",
   }).flatMap(([kind, opcodes]) => opcodes.split(" ").map((opcode) => [opcode, kind as Flow["kind"]])),
 );
+const WITH_TARGET = opcodeSet("BRA JMP CALL CAL BSSY SSY PBK PCNT");
 /** Their immediate is an offset in the function, not a base for a register or an absolute address. */
-export const namesTarget = (family: string): boolean => /^(BRA|JMP|CALL|CAL|BSSY|SSY|PBK|PCNT)$/.test(family);
+export const namesTarget = (family: string): boolean => WITH_TARGET.has(family);
 
 const isCondition = (operand: RegisterOperand): boolean =>
   operand.first === CONDITION_CODE || (isPredicate(operand) && !isAlwaysTrue(operand));

@@ -1,7 +1,7 @@
 // Tensor-core instructions: their shape, and the registers that each thread's part of a matrix fills.
 import type { MatrixShape, Operand } from "../../model/instruction.js";
 import { isData } from "./operands.js";
-import type { Statement } from "./statement.js";
+import type { Mnemonic, Statement } from "./statement.js";
 
 const INPUT_BITS = new Map([
   ["HMMA", 16],
@@ -20,7 +20,7 @@ const INPUT_BITS = new Map([
 const SHAPE = /^(\d{1,3})x(\d{1,3})x(\d{1,3})$|^(16|8)(8)(\d{1,3})$/;
 
 /** Null for Blackwell's UTC instructions, whose shape is in a run-time descriptor. */
-export function matrixShape({ family, modifiers }: Statement): MatrixShape | null {
+export function matrixShape({ family, modifiers }: Mnemonic): MatrixShape | null {
   const bits = INPUT_BITS.get(family);
   const shape = bits && modifiers.map((modifier) => SHAPE.exec(modifier)).find(Boolean);
   if (!shape) return null;

@@ -130,6 +130,35 @@ function parseSum(text: string, sum: string): AddressOperand | null {
   return address;
 }
 
+// Written out, since a spread would give the copies a hidden class of their own.
+function copyRegister({
+  text,
+  file,
+  first,
+  count,
+  negated,
+  absolute,
+  inverted,
+  suffixes,
+}: RegisterOperand): RegisterOperand {
+  return { kind: "register", text, file, first, count, negated, absolute, inverted, suffixes };
+}
+
+/** An operand whose registers can be widened without widening those of the original. */
+export function copyOf(operand: Operand): Operand {
+  if (operand.kind !== "address") return isData(operand) ? copyRegister(operand) : operand;
+  const { text, base, scale, uniform, offset, descriptor } = operand;
+  return {
+    kind: "address",
+    text,
+    base: base && copyRegister(base),
+    scale,
+    uniform: uniform && copyRegister(uniform),
+    offset,
+    descriptor: descriptor && copyRegister(descriptor),
+  };
+}
+
 /** Anything but operands with a comma and one space between them. */
 const IRREGULAR = /^$|^[ ,]|[ ,]$|[^,] |,[^ ]|, ,|[({]/;
 
@@ -153,7 +182,9 @@ export function splitOperands(text: string): string[] {
 }
 
 export const isPredicate = (operand: Operand | undefined): operand is RegisterOperand =>
-  operand?.kind === "register" && operand.file.endsWith("predicate") && operand.count === 1;
+  operand?.kind === "register" &&
+  (operand.file === "predicate" || operand.file === "scalar-predicate") &&
+  operand.count === 1;
 
 /** A general or uniform register. */
 export const isData = (operand: Operand | undefined): operand is RegisterOperand =>

@@ -2,14 +2,19 @@
 import type { Operand, RegisterOperand } from "../../model/instruction.js";
 import { memoized } from "../memo.js";
 import { familyOf, opcodeSet } from "./opcodes.js";
-import { isAlwaysTrue, isData, isPredicate, parseOperand, splitOperands } from "./operands.js";
+import { copyOf, isAlwaysTrue, isData, isPredicate, parseOperand, splitOperands } from "./operands.js";
 
-export interface Statement {
-  guard: RegisterOperand | null;
+export interface Mnemonic {
+  /** As it is written: "LDG.E.64". */
+  mnemonic: string;
   opcode: string;
   /** The opcode, or for one of the uniform datapath its per-lane twin. */
   family: string;
   modifiers: string[];
+}
+
+export interface Statement extends Mnemonic {
+  guard: RegisterOperand | null;
   results: Operand[];
   sources: Operand[];
   /** Volta changed what several spellings mean. */
@@ -44,23 +49,24 @@ function countResults(family: string, modifiers: string[], operands: Operand[], 
 }
 
 /** A large library has a few hundred mnemonics and a few thousand operands. */
-const REMEMBERED = 2 ** 14;
+export const REMEMBERED = 2 ** 14;
 const sharedOperand = memoized(parseOperand, REMEMBERED);
-const parseMnemonic = memoized((mnemonic) => {
+export const parseMnemonic = memoized((mnemonic): Mnemonic => {
   const [opcode = "", ...modifiers] = mnemonic.split(".");
-  return { opcode, family: familyOf(opcode), modifiers };
+  return { mnemonic, opcode, family: familyOf(opcode), modifiers };
 }, REMEMBERED);
 
 /** Statements share their operands. Call `unshare` before changing one. */
 export function parseStatement(text: string, beforeVolta: boolean): Statement {
   const start = text.startsWith("@") ? text.indexOf(" ") + 1 : 0;
   const space = text.indexOf(" ", start);
-  const { opcode, family, modifiers } = parseMnemonic(text.slice(start, space < 0 ? text.length : space));
+  const { mnemonic, opcode, family, modifiers } = parseMnemonic(text.slice(start, space < 0 ? text.length : space));
   const operands = space < 0 ? [] : splitOperands(text.slice(space + 1)).map(sharedOperand);
   const results = countResults(family, modifiers, operands, beforeVolta);
   const guard = start > 0 ? sharedOperand(text.slice(1, start - 1)) : undefined;
   return {
     guard: isPredicate(guard) && !isAlwaysTrue(guard) ? guard : null,
+    mnemonic,
     opcode,
     family,
     modifiers,
@@ -71,8 +77,6 @@ export function parseStatement(text: string, beforeVolta: boolean): Statement {
 }
 
 export function unshare(statement: Statement): void {
-  const own = (operand: Operand) =>
-    isData(operand) || operand.kind === "address" ? parseOperand(operand.text) : operand;
-  statement.results = statement.results.map(own);
-  statement.sources = statement.sources.map(own);
+  statement.results = statement.results.map(copyOf);
+  statement.sources = statement.sources.map(copyOf);
 }

@@ -3,7 +3,7 @@ import type { Operand } from "../../model/instruction.js";
 import { widenAddress } from "./memory.js";
 import { opcodeSet } from "./opcodes.js";
 import { isData, isPredicate } from "./operands.js";
-import { type Statement, TEXTURE_READS } from "./statement.js";
+import { type Mnemonic, type Statement, TEXTURE_READS } from "./statement.js";
 import { sizeTextureOperands } from "./texture.js";
 
 const DOUBLES = opcodeSet("DADD DMUL DFMA DMNMX DSETP");
@@ -30,7 +30,7 @@ export function conversionTypes({ opcode, modifiers }: Pick<Statement, "opcode">
 /** The commonest opcodes, whose operands are single registers unless a modifier widens them. */
 const NARROW = opcodeSet("IMAD IADD3 VIADD ISETP LEA LOP3 SHF SEL PRMT MOV FADD FMUL FFMA FSETP FSEL FMNMX BRA");
 
-export const mayBeWide = ({ family, modifiers }: Statement): boolean =>
+export const mayBeWide = ({ family, modifiers }: Mnemonic): boolean =>
   !NARROW.has(family) || modifiers.some((name) => name === "WIDE" || name === "HI" || name.endsWith("64"));
 
 /** Sets `count` on the register operands of anything but a memory access or a matrix product. */
