@@ -74,7 +74,7 @@ function languageOf(kernel: Kernel, code: Code | null, file: string | null | und
   const symbol = kernel.mangledName ?? kernel.name;
   const found =
     BY_NAME.find(([pattern]) => pattern.test(symbol) || pattern.test(kernel.name)) ??
-    BY_EXTENSION.find(([pattern]) => pattern.test(file ?? ""));
+    (file && BY_EXTENSION.find(([pattern]) => pattern.test(file)));
   if (found) return found[1];
   if (kernel.vendor === "amd" && kernel.shader) return "spirv";
   if (code?.vendor === "amd" && /^(compute|vertex|pixel)$/.test(code.wave.stage ?? "")) return "spirv";

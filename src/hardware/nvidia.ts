@@ -88,6 +88,7 @@ function limitsOf([capability, maxWarps, maxBlocks, carveoutsKib, exceptions]: R
 
 /** Oldest first. */
 export const SM_LIMITS: readonly SmLimits[] = ROWS.map(limitsOf);
+const BY_TARGET = new Map<string | undefined, SmLimits>(SM_LIMITS.map((limits) => [limits.target, limits]));
 
 /** "sm_90a" for any usual spelling: "sm_90a", "sm90a", "compute_90a", "90a", "9.0a". Null for anything else. */
 export function nvidiaTarget(spelling: string): string | null {
@@ -97,6 +98,5 @@ export function nvidiaTarget(spelling: string): string | null {
 
 /** The suffixes "a" and "f" select instructions, not another SM. Null for a target that is not in the table. */
 export function smLimits(target: string): SmLimits | null {
-  const plain = nvidiaTarget(target)?.replace(/[af]$/, "");
-  return SM_LIMITS.find((limits) => limits.target === plain) ?? null;
+  return BY_TARGET.get(target) ?? BY_TARGET.get(nvidiaTarget(target)?.replace(/[af]$/, "")) ?? null;
 }

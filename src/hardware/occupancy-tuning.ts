@@ -54,6 +54,22 @@ export interface Waves {
   efficiency: number;
 }
 
+const REMEMBERED_BLOCKS = 1024;
+
+/** For searches: a report asks about the same few blocks thousands of times. Callers share the result. */
+export function perBlock<Result>(
+  compute: (sm: SmLimits, block: BlockNeeds) => Result,
+): (sm: SmLimits, block: BlockNeeds) => Result {
+  const known = new Map<string, Result>();
+  return (sm, block) => {
+    const { threads, registers, sharedBytes, barriers, carveoutBytes, maxThreads } = block;
+    const key = [sm.target, threads, registers, sharedBytes, barriers, carveoutBytes, maxThreads].join();
+    if (known.size === REMEMBERED_BLOCKS) known.clear();
+    if (!known.has(key)) known.set(key, compute(sm, block));
+    return known.get(key)!;
+  };
+}
+
 const NEED_OF = { registers: "registers", shared: "sharedBytes", barriers: "barriers" } as const;
 
 /** The most of one resource with which that resource allows `blocks`, by bisection. 0 if no amount does. */
@@ -81,7 +97,7 @@ function largerCarveout(sm: SmLimits, block: BlockNeeds, blocks: number): number
 }
 
 /** Null when warp or block slots have run out: then only another block size can help. */
-export function nextStep(sm: SmLimits, block: BlockNeeds): OccupancyStep | null {
+export const nextStep = perBlock((sm, block): OccupancyStep | null => {
   const now = occupancyOf(sm, block);
   if (now.limiters.includes("warps") || now.limiters.includes("blocks")) return null;
   const wanted = now.blocksPerSm + 1;
@@ -95,7 +111,7 @@ export function nextStep(sm: SmLimits, block: BlockNeeds): OccupancyStep | null 
   const [registers, sharedBytes, barriers] = [lower("registers"), lower("shared"), lower("barriers")];
   const { blocksPerSm, warpsPerSm } = occupancyOf(sm, changed);
   return { blocksPerSm, warpsPerSm, registers, sharedBytes, barriers, carveoutBytes };
-}
+});
 
 /** Null for a block that cannot be launched. */
 export function headroom(sm: SmLimits, block: BlockNeeds): Headroom | null {

@@ -23,6 +23,7 @@ import {
   type OccupancyLevel,
   type OccupancyStep,
   occupancyLevels,
+  perBlock,
   type Waves,
   wavesOf,
 } from "../hardware/occupancy-tuning.js";
@@ -131,23 +132,27 @@ export const plannedCarveout = (sm: SmLimits, { carveoutPercent }: PlannedLaunch
 export const plannedGrid = ({ grid, smCount }: PlannedLaunch): GridFit | null =>
   grid === undefined || smCount === undefined ? null : { blocks: countOf(grid), smCount };
 
-type Tuning = Pick<KernelOccupancy, "nextStep" | "headroom" | "bestBlockSize">;
-const tunings = new Map<string, Tuning>();
-const MAX_TUNINGS = 1024;
-
-/** These are searches, and a report asks for the same few blocks thousands of times. */
-function tuningOf(sm: SmLimits, block: BlockNeeds): Tuning {
-  const key = JSON.stringify([sm.target, block]);
-  if (!tunings.has(key)) {
-    if (tunings.size === MAX_TUNINGS) tunings.clear();
-    tunings.set(key, {
-      nextStep: nextStep(sm, block),
-      headroom: headroom(sm, block),
-      bestBlockSize: bestBlockSize(sm, block),
-    });
-  }
-  return tunings.get(key)!;
-}
+const withoutGrid = perBlock((sm, block): KernelOccupancy => {
+  const { blocksPerSm, warpsPerSm, limiters, limits } = occupancyOf(sm, block);
+  const finite = LIMITERS.map((limiter) => [limiter, Number.isFinite(limits[limiter]) ? limits[limiter] : null]);
+  return {
+    threads: block.threads,
+    registers: block.registers,
+    sharedBytes: block.sharedBytes,
+    assumed: [],
+    blocksPerSm,
+    warpsPerSm,
+    maxWarpsPerSm: sm.maxWarps,
+    limiters,
+    limits: Object.fromEntries(finite),
+    obstacles: launchObstacles(sm, block),
+    needsSharedOptIn: block.sharedBytes > DEFAULT_SHARED_BYTES_PER_BLOCK && limits.shared > 0,
+    nextStep: nextStep(sm, block),
+    headroom: headroom(sm, block),
+    bestBlockSize: bestBlockSize(sm, block),
+    waves: null,
+  };
+});
 
 export function describeOccupancy(
   sm: SmLimits,
@@ -155,25 +160,11 @@ export function describeOccupancy(
   grid: GridFit | null,
   assumed: KernelOccupancy["assumed"],
 ): KernelOccupancy {
-  const { threads, registers, sharedBytes } = block;
-  const { blocksPerSm, warpsPerSm, limiters, limits } = occupancyOf(sm, block);
-  const finite = LIMITERS.map((limiter) => [limiter, Number.isFinite(limits[limiter]) ? limits[limiter] : null]);
-  const blocksPerWave = grid ? Math.min(blocksPerSm * grid.smCount, grid.maxBlocksPerWave ?? Infinity) : 0;
-  return {
-    threads,
-    registers,
-    sharedBytes,
-    assumed,
-    blocksPerSm,
-    warpsPerSm,
-    maxWarpsPerSm: sm.maxWarps,
-    limiters,
-    limits: Object.fromEntries(finite),
-    obstacles: launchObstacles(sm, block),
-    needsSharedOptIn: sharedBytes > DEFAULT_SHARED_BYTES_PER_BLOCK && limits.shared > 0,
-    ...tuningOf(sm, block),
-    waves: grid && blocksPerWave > 0 ? wavesOf(grid.blocks, blocksPerWave) : null,
-  };
+  const described = { ...withoutGrid(sm, block) };
+  const blocksPerWave = grid ? Math.min(described.blocksPerSm * grid.smCount, grid.maxBlocksPerWave ?? Infinity) : 0;
+  described.assumed = assumed;
+  if (grid && blocksPerWave > 0) described.waves = wavesOf(grid.blocks, blocksPerWave);
+  return described;
 }
 
 /** How many blocks of a given shape fit on an SM, and what would fit more. */

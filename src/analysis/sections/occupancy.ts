@@ -1,3 +1,4 @@
+import { LIMITERS } from "../../hardware/occupancy.js";
 import type { KernelKind } from "../../model/kernel.js";
 import { ifAnyMeasured } from "../../quantities/arithmetic.js";
 import type { Quantities } from "../../quantities/vocabulary.js";
@@ -27,11 +28,9 @@ export interface MeasuredOccupancy {
 export function measuredOccupancy({ get }: Quantities, kind: KernelKind): MeasuredOccupancy | null {
   // For a range or graph the profiler gives each launch figure's maximum over the kernels, which describes none of them.
   const ofLaunch: Quantities["get"] = (quantity) => (kind === "launch" ? get(quantity) : null);
-  const limits = (Object.keys(LIMITS) as (keyof typeof LIMITS)[]).flatMap((limiter) => {
-    const blocks = ofLaunch(LIMITS[limiter]);
-    return blocks === null ? [] : { limiter, blocks };
-  });
-  const blocksPerSm = limits.length === 0 ? null : Math.min(...limits.map(({ blocks }) => blocks));
+  const limits = LIMITERS.map((limiter) => ofLaunch(LIMITS[limiter]));
+  const known = limits.filter((blocks) => blocks !== null);
+  const blocksPerSm = known.length === 0 ? null : Math.min(...known);
   const measured = ifAnyMeasured({
     achievedPercent: get("achievedOccupancyPercent"),
     theoreticalPercent: ofLaunch("theoreticalOccupancyPercent"),
@@ -40,7 +39,7 @@ export function measuredOccupancy({ get }: Quantities, kind: KernelKind): Measur
     blocksPerSm,
     waves: ofLaunch("waves"),
   });
-  const tightest = limits.filter(({ blocks }) => blocks === blocksPerSm).map(({ limiter }) => limiter);
+  const tightest = LIMITERS.filter((_, at) => blocksPerSm !== null && limits[at] === blocksPerSm);
   // For a kernel without shared memory, the profiler repeats the number of block slots as its limit.
   const usesNone = get("staticSharedBytes") === 0 && get("dynamicSharedBytes") === 0;
   const limiters = usesNone && tightest.length > 1 ? tightest.filter((limiter) => limiter !== "shared") : tightest;

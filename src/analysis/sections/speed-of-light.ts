@@ -32,9 +32,11 @@ export const BUSY_PERCENT = 60;
 export const SATURATED_PERCENT = 80;
 
 export function speedOfLight(quantities: Quantities): SpeedOfLight | null {
-  const units = [...utilizationOf(quantities)]
-    .map(([unit, percent]) => ({ unit, side: UNITS[unit].side, percent }))
-    .sort((a, b) => b.percent - a.percent);
+  const units: UnitLoad[] = [];
+  utilizationOf(quantities).forEach((percent, unit) => {
+    units.push({ unit, side: UNITS[unit].side, percent });
+  });
+  units.sort((a, b) => b.percent - a.percent);
   const computePercent = quantities.get("computePercent");
   const memoryPercent = quantities.get("memoryPercent");
   if (units.length === 0 && computePercent === null && memoryPercent === null) return null;
@@ -42,8 +44,8 @@ export function speedOfLight(quantities: Quantities): SpeedOfLight | null {
   const limiter = units[0] && units[0].percent >= highest - SAME_WITHIN_PERCENT ? units[0].unit : null;
   const has = (unit: Unit) => units.some((load) => load.unit === unit);
   // Where a table was pasted without the GPU's name, it is the missing row that tells.
-  const mayLackDram = isIntegrated(quantities.metrics) || (has("l2") && !targetOf(quantities.metrics));
-  const dramUnmeasured = !has("dram") && (memoryPercent === null || mayLackDram);
+  const mayLackDram = () => isIntegrated(quantities.metrics) || (has("l2") && !targetOf(quantities.metrics));
+  const dramUnmeasured = !has("dram") && (memoryPercent === null || mayLackDram());
   return { computePercent, memoryPercent, units, limiter, dramUnmeasured };
 }
 

@@ -18,7 +18,8 @@ export class Message {
   }
 
   private constructor(
-    private readonly cursor: Cursor,
+    /** All parts of the outermost message share it. */
+    readonly cursor: Cursor,
     start: number,
     private readonly end: number,
   ) {
@@ -31,33 +32,20 @@ export class Message {
     }
   }
 
-  /** Visits each value of a repeated field with its handle, and with the cursor at it, which `visit` may move. */
-  each(field: number, visit: (at: number, cursor: Cursor) => void, type = WireType.LengthDelimited): void {
-    const { runs, cursor, end } = this;
-    const tag = tagOf(field, type);
-    for (let run = 0; run < runs.length; run += RUN) {
-      if (runs[run] !== tag) continue;
-      for (let at = runs[run + 1]!, next = at; at <= runs[run + 2]!; at = next) {
-        cursor.moveTo(at, end);
-        next = cursor.end;
-        visit(at, cursor);
-      }
-    }
-  }
-
-  has(field: number): boolean {
-    return this.seek(field) !== null;
-  }
-
   /** Handles to each value of a repeated field, so that they can be decoded one by one. */
   entries(field: number, type = WireType.LengthDelimited): number[] {
-    const found: number[] = [];
-    this.each(field, (at) => found.push(at), type);
-    return found;
+    const { start, end } = this.extent(field, type);
+    return this.cursor.findAll(tagOf(field, type), start, end);
   }
 
-  /** The cursor, which all parts of the outermost message share, at the value of this handle. */
-  cursorAt(at: number): Cursor {
+  /** The part of the outermost message's bytes that holds all values of a field, and is a message itself. */
+  extent(field: number, type = WireType.LengthDelimited): { start: number; end: number } {
+    const tag = tagOf(field, type);
+    const first = this.runs.findIndex((value, at) => at % RUN === 0 && value === tag);
+    return first < 0 ? { start: 0, end: 0 } : { start: this.runs[first + 1]!, end: this.seek(field, type)!.end };
+  }
+
+  private cursorAt(at: number): Cursor {
     this.cursor.moveTo(at, this.end);
     return this.cursor;
   }

@@ -13,7 +13,7 @@ import type { ModuleIndex, ReportModule } from "./modules.js";
 import { readNvtx } from "./nvtx.js";
 import { readRuleMessages } from "./rules.js";
 import { readSection } from "./sections.js";
-import { Damage, salvage } from "./wire.js";
+import { salvage } from "./wire.js";
 
 /** The four kinds of result hold the same things under different field numbers. 0 is a field that a kind lacks. */
 interface Layout {
@@ -64,6 +64,7 @@ function onDemand(
   record: ReportRecord,
   layout: Layout,
   state: ReportState,
+  metrics: () => Metrics,
 ): Pick<Launch, "metrics" | "sections" | "rules"> {
   const load = (): Message => Message.of(record.bytes);
   const each = <T>(result: Message, field: number, what: string, decode: (part: Message) => T | T[]): T[] =>
@@ -77,11 +78,10 @@ function onDemand(
       ),
     );
   return {
-    metrics: () => metricsOf(load(), record, layout, state),
+    metrics,
     sections() {
-      const result = load();
-      const collected = new Set(metricsOf(result, record, layout, state).names());
-      return each(result, layout.sections, "sections", (section) => readSection(section, collected));
+      const collected = new Set(metrics().names());
+      return each(load(), layout.sections, "sections", (section) => readSection(section, collected));
     },
     rules: () => each(load(), layout.rules, "rule results", readRuleMessages),
   };
@@ -91,9 +91,9 @@ function warnOfPart(record: ReportRecord, { context }: ReportState, what: string
   context.warn("damaged", `Some ${what} of the launch at byte ${record.offset} are left out: ${cause}.`);
 }
 
-function metricsOf(result: Message, record: ReportRecord, layout: Layout, state: ReportState): Metrics {
-  return readMetrics(result, layout.metrics, state.names, (cause) => warnOfPart(record, state, "metrics", cause));
-}
+/** Made here, since a closure keeps all that its neighbours use, which would be a launch's bytes. */
+const metricsWarner = (record: ReportRecord, state: ReportState) => (cause: string) =>
+  warnOfPart(record, state, "metrics", cause);
 
 function modulesOf(
   result: Message,
@@ -110,10 +110,8 @@ function modulesOf(
 /** Indexes one profiled kernel, range or graph. */
 export function readResult(record: ReportRecord, layout: Layout, process: Process | null, state: ReportState): Kernel {
   const result = Message.of(record.bytes);
-  const metrics = metricsOf(result, record, layout, state);
-  if (result.has(layout.metrics) && metrics.names().length === 0) {
-    throw new Damage("the names of its metrics are lost");
-  }
+  const warn = metricsWarner(record, state);
+  const { metrics, reread } = readMetrics({ result, bytes: record.bytes }, layout.metrics, state.names, warn);
   const kernel = layout.kind === "launch" ? result : null;
   const locked = result.message(layout.clocks)?.number(EXECUTED_LOCKED) ?? null;
   const block = dimensions(kernel?.message(KERNEL.block) ?? null);
@@ -133,7 +131,7 @@ export function readResult(record: ReportRecord, layout: Layout, process: Proces
     durationNs: durationOf(metrics),
     nvtx: readNvtx(result.message(layout.nvtx), result.number(THREAD)),
     clocksLocked: locked === null ? null : locked !== 0,
-    ...onDemand(record, layout, state),
+    ...onDemand(record, layout, state, reread),
   };
   const mangledName = kernel?.text(KERNEL.mangledName) || null;
   const target = targetOf(metrics);

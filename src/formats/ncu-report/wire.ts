@@ -35,9 +35,11 @@ export class Cursor {
   tag = 0;
   start = 0;
   end = 0;
+  readonly size: number;
   private readonly view: DataView;
 
   constructor(private readonly bytes: Uint8Array) {
+    this.size = bytes.length;
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
@@ -75,6 +77,28 @@ export class Cursor {
       if (this.tag === tag) return true;
     }
     return false;
+  }
+
+  /** Where each field with this tag begins in a message. */
+  findAll(tag: number, start: number, limit: number): number[] {
+    const found: number[] = [];
+    for (let at = start; at < limit; at = this.end) {
+      this.moveTo(at, limit);
+      if (this.tag === tag) found.push(at);
+    }
+    return found;
+  }
+
+  /** The integer with this tag in the message that is the field at `at`, or -1. */
+  integerWithin(at: number, tag: number): number {
+    this.moveTo(at, this.size);
+    const { bytes, start, end } = this;
+    // It usually comes first, and has one or two bytes.
+    if (bytes[start] === tag && tag < MORE && start + 2 < end) {
+      if (bytes[start + 1]! < MORE) return bytes[start + 1]!;
+      if (bytes[start + 2]! < MORE) return bytes[start + 1]! - MORE + bytes[start + 2]! * MORE;
+    }
+    return this.find(tag, start, end) ? Number(this.integer()) : -1;
   }
 
   integer(): number | string {
