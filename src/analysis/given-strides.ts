@@ -7,13 +7,23 @@ import { type Lanes, semanticsOf } from "./lanes/lanes.js";
 
 const MAX_STEPS = 40;
 
+/** The addresses of a function share most of their terms. */
+function perRow(test: (code: Code, row: number) => boolean): typeof test {
+  const verdictsOf = perCode(() => new Map<number, boolean>());
+  return (code, row) => {
+    const verdicts = verdictsOf(code);
+    if (!verdicts.has(row)) verdicts.set(row, test(code, row));
+    return verdicts.get(row)!;
+  };
+}
+
 const writersOf = (code: Code, at: number, operand: Operand | undefined): number[] =>
   operand?.kind === "register" && operand.first !== null && !operand.file.endsWith("predicate")
     ? defUseOf(code).definitions(at, operand.first)
     : [];
 
 /** Whether a row multiplies by one of the kernel's parameters. */
-function isByGivenStride(code: Code, row: number): boolean {
+const isByGivenStride = perRow((code, row) => {
   const instructions = instructionsOf(code);
   const isGiven = (at: number, operand: Operand, depth = 2): boolean =>
     operand.kind === "constant" ||
@@ -25,7 +35,7 @@ function isByGivenStride(code: Code, row: number): boolean {
       ));
   const { operation, sources } = instructions[row]!;
   return operation.startsWith("multiply") && sources.slice(0, 2).some((factor) => isGiven(row, factor));
-}
+});
 
 /** How many indices an address sums, if each has a stride from the kernel's parameters, and otherwise 0. */
 function givenStrides(code: Code, row: number): number {
@@ -49,7 +59,7 @@ function givenStrides(code: Code, row: number): number {
 }
 
 /** Whether a value, give or take a sum, is clamped or tested for its sign: what is done to a coordinate near a border. */
-function isTestedForBorder(code: Code, row: number): boolean {
+const isTestedForBorder = perRow((code, row) => {
   const instructions = instructionsOf(code);
   const reached = new Set(defUseOf(code).uses(row));
   for (const at of reached) {
@@ -66,7 +76,7 @@ function isTestedForBorder(code: Code, row: number): boolean {
       for (const use of defUseOf(code).uses(at)) reached.add(use);
   }
   return false;
-}
+});
 
 /** Whether an address has a term such as `x * stride - padding`. That stride is a filter's step, mostly 1 or 2. */
 function stepsLikeFilter(code: Code, row: number): boolean {
@@ -92,15 +102,12 @@ function stepsLikeFilter(code: Code, row: number): boolean {
 /** Whether an address is one index times a parameter, as in BLAS's `x[i * incx]`, where that is mostly 1. */
 export const hasIncrement = (code: Code, row: number): boolean => givenStrides(code, row) === 1;
 
-const verdictsOf = perCode(() => new Map<number, boolean>());
+const hasGivenStrides = perRow((code, row) => givenStrides(code, row) > 1 || stepsLikeFilter(code, row));
 
 /**
  * Whether a global access's lanes lie a stride apart that may well be one element. In a view of a tensor, one of the
  * strides most likely is, and the code does not tell which.
  */
 export function isStridedView(code: Code, lanes: Lanes, row: number): boolean {
-  if (!lanes.sectors(row)?.pitched) return false;
-  const verdicts = verdictsOf(code);
-  if (!verdicts.has(row)) verdicts.set(row, givenStrides(code, row) > 1 || stepsLikeFilter(code, row));
-  return verdicts.get(row)!;
+  return !!lanes.sectors(row)?.pitched && hasGivenStrides(code, row);
 }

@@ -3,6 +3,7 @@ import type { Code, Vendor } from "../model/code.js";
 import { type Instruction, type InstructionKind, type Register, register } from "../model/instruction.js";
 import type { MaskedCode } from "../model/lane-mask.js";
 import { InputError } from "../model/problems.js";
+import { rowsWhere } from "../model/rows.js";
 import { memoized } from "./memo.js";
 import { resolveStackJumps } from "./nvidia/flow.js";
 import { isBeforeVolta } from "./nvidia/generation.js";
@@ -70,6 +71,12 @@ export function perCode<Result, Held extends Code = Code>(compute: (code: Held) 
 export const instructionsOf = perCode(
   (code): readonly Instruction[] => code.instructions ?? instructionSetOf(code).parse(code),
 );
+
+/** The rows that access memory, in order. */
+export const accessRowsOf = perCode((code) => {
+  const instructions = instructionsOf(code);
+  return rowsWhere(instructions.length, (row) => instructions[row]!.memory);
+});
 
 /** One kind for each row of the code. */
 export const kindsOf = perCode(

@@ -14,7 +14,7 @@ import type { KernelFinding } from "../diagnosis/findings.js";
 import { rowsNotSilenced } from "../diagnosis/silence.js";
 import { isDecoded, staticFindings } from "../diagnosis/static-findings.js";
 import type { KernelFacts, Silences } from "../diagnosis/subject.js";
-import { instructionsOf } from "../isa/instructions.js";
+import { accessRowsOf, instructionsOf } from "../isa/instructions.js";
 import type { Code } from "../model/code.js";
 import type { Location } from "../model/finding.js";
 import type { Resources } from "../model/kernel.js";
@@ -85,8 +85,9 @@ function loopSummaries(code: Code): LoopSummary[] {
 function accessCounts(code: Code, block: Dimensions): Pick<CodeSummary, "globalAccesses" | "sharedAccesses"> {
   const lanes = lanesOf(code, block);
   const counts = { global: { total: 0, checked: 0 }, shared: { total: 0, checked: 0 } };
-  for (const [row, { memory }] of instructionsOf(code).entries()) {
-    if (!memory || weightsOf(code).of(row) === 0) continue;
+  for (const row of accessRowsOf(code)) {
+    const memory = instructionsOf(code)[row]!.memory!;
+    if (weightsOf(code).of(row) === 0) continue;
     const count = (space: "global" | "shared", checked: unknown): void => {
       counts[space].total++;
       if (checked) counts[space].checked++;
@@ -103,7 +104,7 @@ function unfollowedPlaces(code: Code, block: Dimensions, silences: Silences = ()
   const rows = unfollowedRows(
     code,
     block,
-    [...code.text.keys()].filter((row) => of(row) > 0),
+    accessRowsOf(code).filter((row) => of(row) > 0),
   );
   const placesIn = (space: FollowedSpace) =>
     groupByLine(code, rows[space], of)

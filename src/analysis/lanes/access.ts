@@ -79,9 +79,12 @@ const REGULAR_SHARE = 0.7;
 
 /** The distance in bytes between most neighbouring lanes that share a base. Null if there is no such one. */
 export function strideOf({ address: { offsets, groups }, lanes }: Request): number | null {
-  const steps = lanesIn(lanes & (lanes << 1))
-    .filter((lane) => groups[lane] === groups[lane - 1] && offsets[lane] !== offsets[lane - 1])
-    .map((lane) => Math.abs(offsets[lane]! - offsets[lane - 1]!));
+  const steps: number[] = [];
+  for (let lane = 1; lane < LANES; lane++) {
+    if (hasLane(lanes & (lanes << 1), lane) && groups[lane] === groups[lane - 1] && offsets[lane] !== offsets[lane - 1])
+      steps.push(Math.abs(offsets[lane]! - offsets[lane - 1]!));
+  }
+  if (steps.every((step) => step === steps[0])) return steps[0] ?? null;
   const median = steps.toSorted((a, b) => a - b)[steps.length >> 1];
   return steps.filter((step) => step === median).length > REGULAR_SHARE * steps.length ? median! : null;
 }

@@ -13,10 +13,10 @@ const USUAL_WIDTH = 32;
 const indexReadsOf = perCode((code) => {
   const { indexAxis } = semanticsOf(code);
   const rows: number[][] = [[], [], []];
-  for (const [row, { sources }] of instructionsOf(code).entries()) {
+  instructionsOf(code).forEach(({ sources }, row) => {
     const index = sources[0] && indexAxis(sources[0]);
     if (index?.of === "thread") rows[index.axis]!.push(row);
-  }
+  });
   return rows;
 });
 

@@ -9,7 +9,7 @@ import type { ResultCache } from "./machine.js";
 import { SASS_SEMANTICS } from "./sass.js";
 import { ANY_INDEX, type Semantics } from "./semantics.js";
 import { exact, LANES, type LaneMask, maskOf, perLane, Spread, type Value } from "./value.js";
-import { followWarp, type Observation } from "./warp.js";
+import { followWarp, type Observation, type Observations } from "./warp.js";
 
 const SEMANTICS = new Map<Vendor, Semantics>([["nvidia", SASS_SEMANTICS]]);
 
@@ -57,7 +57,7 @@ export function threadsOf([x, y, z]: Dimensions, warp: number): { lanes: LaneMas
   return { lanes: maskOf((lane) => linear(lane) < x * y * z), thread };
 }
 
-function follow(code: Code, block: Dimensions, warp: number, cache: ResultCache): Map<number, Observation> {
+function follow(code: Code, block: Dimensions, warp: number, cache: ResultCache): Observations {
   const { lanes, thread } = threadsOf(block, warp);
   const index = { thread, block: ANY_INDEX };
   return followWarp(code, { semantics: semanticsOf(code), target: code.target, block, index }, lanes, cache);
@@ -85,7 +85,7 @@ function analyzeLanes(code: Code, block: Dimensions): Lanes {
   const instructions = instructionsOf(code);
   const cache: ResultCache = new Array(instructions.length);
   const warps = warpsToFollow(code, block).map((warp) => follow(code, block, warp, cache));
-  const seen = (row: number): Observation[] => warps.map((warp) => warp.get(row)).filter((one) => one !== undefined);
+  const seen = (row: number): Observation[] => warps.map((warp) => warp[row]).filter((one) => one !== undefined);
   const requests = (row: number, shared = false): Request[] => {
     const bytes = instructions[row]!.memory?.bytes;
     const made: Request[] = [];

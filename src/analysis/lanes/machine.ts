@@ -2,6 +2,7 @@
 import type { Instruction, Register, RegisterOperand } from "../../model/instruction.js";
 import type { Effect } from "../effects.js";
 import { among, type Condition, not, undecided } from "./condition.js";
+import type { RegisterMap } from "./register-map.js";
 import {
   type Content,
   contentFor,
@@ -12,7 +13,7 @@ import {
   type Setting,
   type Warp,
 } from "./semantics.js";
-import { chooseContent, copyOf, type Held, heldIn, type State, sameContent } from "./state.js";
+import { chooseContent, type Held, heldIn, type State, sameContent } from "./state.js";
 import { type LaneMask, Spread, UNKNOWN, type Value } from "./value.js";
 
 /** A guarded write, which a later instruction with the same guard sees whole. */
@@ -34,8 +35,8 @@ export type ResultCache = (Computed | undefined)[];
 
 export class Machine implements Warp {
   readonly active: LaneMask;
-  readonly registers: Map<Register, Held>;
-  private readonly guarded = new Map<Register, GuardedWrite>();
+  readonly registers: RegisterMap<Held>;
+  private guarded: Map<Register, GuardedWrite> | undefined;
   private guard: RegisterOperand | null = null;
 
   constructor(
@@ -44,13 +45,13 @@ export class Machine implements Warp {
     private readonly cache?: ResultCache,
   ) {
     this.active = state.active;
-    this.registers = copyOf(state.registers);
+    this.registers = state.registers.copy();
   }
 
   /** What a register holds in the lanes where the current guard is true, or with `opposite` false. */
   private content(id: Register, opposite = false): Content {
     const { guard } = this;
-    const write = guard?.first == null ? undefined : this.guarded.get(id);
+    const write = guard?.first == null ? undefined : this.guarded?.get(id);
     const whole =
       write &&
       write.predicate === this.registers.get(guard!.first!) &&
@@ -115,7 +116,7 @@ export class Machine implements Warp {
     else {
       for (let at = 0; at < writes.length; at++) {
         this.registers.set(writes[at]!, { content: contents[at]!, origin: row });
-        if (this.guarded.size > 0) this.guarded.delete(writes[at]!);
+        this.guarded?.delete(writes[at]!);
       }
     }
   }
@@ -126,10 +127,12 @@ export class Machine implements Warp {
     const predicate = heldIn(this.registers, guard.first);
     const condition = predicate.content as Condition;
     const runs = among(this.active, guard.inverted ? not(condition) : condition);
-    for (const [at, id] of writes.entries()) {
+    for (let at = 0; at < writes.length; at++) {
+      const id = writes[at]!;
       const content = contents[at]!;
-      const merged = this.registers.has(id) ? chooseContent(runs, content, this.content(id, true)) : content;
+      const merged = this.registers.get(id) ? chooseContent(runs, content, this.content(id, true)) : content;
       this.registers.set(id, { content: merged, origin: row });
+      this.guarded ??= new Map();
       this.guarded.set(id, { predicate, inverted: guard.inverted, content });
     }
   }

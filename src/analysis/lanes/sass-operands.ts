@@ -33,7 +33,8 @@ const LANE_REGISTERS = new Map<string, Value>([
 ]);
 
 export const indexAxis: Semantics["indexAxis"] = ({ kind, text }) => {
-  const [, name, axis] = (kind === "special" && /^SR_(TID|CTAID)\.([XYZ])$/.exec(text)) || [];
+  if (kind !== "special") return null;
+  const [, name, axis] = /^SR_(TID|CTAID)\.([XYZ])$/.exec(text) ?? [];
   return axis ? { of: name === "TID" ? "thread" : "block", axis: "XYZ".indexOf(axis) } : null;
 };
 
@@ -68,12 +69,15 @@ export function plainValue(operand: Operand, warp: Warp, word: number): Value {
   }
 }
 
+/** A half or a byte. */
+const picksPart = (suffix: string): boolean => /^[HB]\d/.test(suffix);
+
 /** `word` 1 is the upper half of a pair. */
 export function operandValue(operand: Operand | undefined, warp: Warp, word = 0): Value {
   if (!operand) return UNKNOWN;
   const value = plainValue(operand, warp, word);
   if (operand.kind !== "register" && operand.kind !== "constant") return value;
-  if (operand.absolute || operand.suffixes.some((suffix) => /^[HB]\d/.test(suffix))) return functionOf([value]);
+  if (operand.absolute || (operand.suffixes.length > 0 && operand.suffixes.some(picksPart))) return functionOf([value]);
   // A negated pair is inverted, and the one that is added to its lower word carries.
   if (operand.inverted || (operand.negated && word > 0)) return add(scale(value, -1), constant(-1));
   return operand.negated ? scale(value, -1) : value;

@@ -51,9 +51,12 @@ function steeringOf(instruction: Instruction): readonly Register[] {
   const { memory, flow, guard, reads, sources } = instruction;
   if (flow || expectedBytes(instruction)) return reads;
   if (!memory) return guard ? registersOf(guard) : [];
-  const addresses = sources.flatMap((source) =>
-    source.kind === "address" ? { ...source, descriptor: null } : source.kind === "constant" ? source : [],
-  );
+  const addresses: Operand[] = [];
+  for (const source of sources) {
+    if (source.kind === "constant") addresses.push(source);
+    if (source.kind === "address" && source.base) addresses.push(source.base);
+    if (source.kind === "address" && source.uniform) addresses.push(source.uniform);
+  }
   return [...registersOf(...addresses), ...reads.filter(isPredicate)];
 }
 

@@ -1,6 +1,7 @@
 // What a warp's registers hold at one place in the code, and how that merges where paths meet.
 import type { Register } from "../../model/instruction.js";
 import { type Condition, choose, chooseCondition, sameCondition } from "./condition.js";
+import { type ReadonlyRegisterMap, RegisterMap } from "./register-map.js";
 import { type Content, contentFor, isCondition } from "./semantics.js";
 import { type LaneMask, Spread, sameValue, UNKNOWN, type Value } from "./value.js";
 
@@ -20,7 +21,7 @@ export interface Fork {
 export interface State {
   /** The lanes that can be here. */
   active: LaneMask;
-  registers: ReadonlyMap<Register, Held>;
+  registers: ReadonlyRegisterMap<Held>;
   /** The forks that the lanes have passed and not yet come back from. */
   forks: readonly Fork[];
 }
@@ -34,13 +35,6 @@ const mergedAt = (block: number): number => AT_ENTRY - 1 - block;
 export const heldIn = (registers: State["registers"], id: Register): Held =>
   registers.get(id) ?? { content: contentFor(id, UNKNOWN), origin: AT_ENTRY };
 
-/** A third faster than the constructor, which makes an array of each entry. */
-export function copyOf(registers: State["registers"]): Map<Register, Held> {
-  const copy = new Map<Register, Held>();
-  registers.forEach((held, id) => void copy.set(id, held));
-  return copy;
-}
-
 /** Both are of one register, and so of one kind. */
 export const chooseContent = (by: Condition, a: Content, b: Content): Content =>
   isCondition(a) ? chooseCondition(by, a, b as Condition) : choose(by, a, b as Value);
@@ -50,12 +44,18 @@ export const sameContent = (a: Content, b: Content): boolean =>
 const sameFork = (a: Fork, b: Fork): boolean => a.block === b.block && a.taken === b.taken && a.spread === b.spread;
 
 export function sameState(a: State, b: State): boolean {
-  if (a.active !== b.active || a.registers.size !== b.registers.size || a.forks.length !== b.forks.length) return false;
-  for (const [id, held] of a.registers) {
+  const isAlike = (id: Register): boolean => {
+    const held = a.registers.get(id);
     const other = b.registers.get(id);
-    if (other !== held && (other?.origin !== held.origin || !sameContent(held.content, other.content))) return false;
-  }
-  return a.forks.every((fork, at) => sameFork(fork, b.forks[at]!));
+    return !!held && other?.origin === held.origin && sameContent(held.content, other.content);
+  };
+  return (
+    a.active === b.active &&
+    a.forks.length === b.forks.length &&
+    a.forks.every((fork, at) => sameFork(fork, b.forks[at]!)) &&
+    a.registers.changedFrom(b.registers).every(isAlike) &&
+    b.registers.changedFrom(a.registers).every((id) => a.registers.get(id))
+  );
 }
 
 /** Why lanes arriving from the two sides may be in the warp together. */
@@ -67,7 +67,7 @@ export function partedBy(a: State, b: State): Spread {
 /** Two paths that meet at `block`. Only the `live` registers are kept. */
 export function meet(a: State, b: State, block: number, live: readonly Register[]): State {
   const cameByB = { mayHold: b.active, mayFail: a.active, spread: a.active & b.active ? partedBy(a, b) : Spread.None };
-  const registers = new Map<Register, Held>();
+  const registers = a.registers.emptied();
   for (const id of live) {
     // A register that one path never wrote is read only after the other.
     const first = a.registers.get(id) ?? b.registers.get(id);
@@ -84,7 +84,7 @@ export function meet(a: State, b: State, block: number, live: readonly Register[
 /** What a loop's header held before, widened to cover a new arrival. The lanes of one iteration move together. */
 export function widen(before: State, now: State, block: number, live: readonly Register[], giveUp: boolean): State {
   const anyIteration = { mayHold: -1, mayFail: -1, spread: Spread.None };
-  const registers = new Map<Register, Held>();
+  const registers = before.registers.emptied();
   for (const id of live) {
     const old = before.registers.get(id) ?? now.registers.get(id);
     if (!old) continue;
@@ -102,5 +102,7 @@ const lost = (id: Register): Content => contentFor(id, UNKNOWN);
 
 /** Nothing is known of the `given` registers, and the others are not yet written. */
 export function entryState(active: LaneMask, given: readonly Register[]): State {
-  return { active, registers: new Map(given.map((id) => [id, { content: lost(id), origin: AT_ENTRY }])), forks: [] };
+  const registers = new RegisterMap<Held>();
+  for (const id of given) registers.set(id, { content: lost(id), origin: AT_ENTRY });
+  return { active, registers, forks: [] };
 }

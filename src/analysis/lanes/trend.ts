@@ -78,8 +78,9 @@ export class Trend {
     const steps = new Map<Register, Value>();
     const { registers, active } = this.seen.at(-1)!.after;
     const lanes = lanesIn(active);
-    for (const [id, held] of registers) {
-      if (held === this.seen[0]!.after.registers.get(id) || !this.counts(held.origin)) continue;
+    for (const id of registers.changedFrom(this.seen[0]!.after.registers)) {
+      const held = registers.get(id)!;
+      if (!this.counts(held.origin)) continue;
       const contents = this.seen.map(({ after }) => after.registers.get(id)?.content);
       const step = stepOf(
         contents.map((content) => (content && !isCondition(content) ? content : null)),
@@ -145,7 +146,7 @@ const least = (lanes: LaneMask, of: (lane: number) => number): number => Math.mi
 
 /** The state so many iterations later. Registers without a step stay as they are, which stands for any of their values. */
 export function advanced(state: State, steps: ReadonlyMap<Register, Value>, iterations: number): State {
-  const registers = new Map(state.registers);
+  const registers = state.registers.copy();
   for (const [id, step] of steps) {
     const held = registers.get(id);
     if (held && !isCondition(held.content))

@@ -13,7 +13,7 @@ import { ALWAYS, among, type Condition } from "./condition.js";
 import { Machine, type ResultCache } from "./machine.js";
 import { contentFor, isCondition, type Setting } from "./semantics.js";
 import { steeringRows } from "./slice.js";
-import { copyOf, entryState, type Held, MAX_FORKS, meet, type State, sameState, widen } from "./state.js";
+import { entryState, MAX_FORKS, meet, type State, sameState, widen } from "./state.js";
 import { isExact, type LaneMask, Spread, type Value, varying } from "./value.js";
 
 /** What a warp does at a memory access or a conditional branch that it reaches. */
@@ -22,6 +22,9 @@ export interface Observation {
   address: Value | null;
   sharedAddress: Value | null;
 }
+
+/** By row. */
+export type Observations = (Observation | undefined)[];
 
 /** A state on its way along one edge. */
 interface Arrival {
@@ -99,28 +102,34 @@ export function loopLeft(code: Code, from: number, to: number): Loop | null {
 function departures(code: Code, from: number, state: State, enabled: Condition): Arrival[] {
   const { successors, callee, leaves } = controlFlowOf(code).blocks[from]!;
   const decides = successors.length > 1 || (leaves !== null && callee === null);
-  return successors.flatMap((to): Arrival[] => {
-    if (!decides) return [{ from, to, state }];
+  if (!decides) return successors.map((to) => ({ from, to, state }));
+  const along = (to: number): State | null => {
     const indirect = successors.length > 2 || !successors.includes(from + 1);
     const taken = to !== from + 1;
     const loop = loopLeft(code, from, to);
     // Sooner or later every lane leaves a loop.
     const active = loop || indirect ? state.active : taken ? enabled.mayHold : enabled.mayFail;
-    if (active === 0) return [];
+    if (active === 0) return null;
     const { spread } = enabled;
     if (spread === Spread.None || successors.length === 1)
-      return [{ from, to, state: { active, registers: state.registers, forks: state.forks } }];
+      return { active, registers: state.registers, forks: state.forks };
     const forks = [...state.forks.filter(({ block }) => block !== from), { block: from, taken, spread }];
-    if (!loop) return [{ from, to, state: { active, registers: state.registers, forks } }];
-    const registers = copyOf(state.registers);
+    if (!loop) return { active, registers: state.registers, forks };
+    const registers = state.registers.copy();
     // Lanes leave in different iterations, each with that iteration's values.
     for (const id of outlineOf(code).writtenIn(loop)) {
       const held = registers.get(id);
       const fixed = held && !isCondition(held.content) && isExact(held.content);
       if (held && !fixed) registers.set(id, { origin: held.origin, content: contentFor(id, varying(spread)) });
     }
-    return [{ from, to, state: { active, registers, forks } }];
-  });
+    return { active, registers, forks };
+  };
+  const arrivals: Arrival[] = [];
+  for (const to of successors) {
+    const left = along(to);
+    if (left) arrivals.push({ from, to, state: left });
+  }
+  return arrivals;
 }
 
 /** What a loop does not write is as it came in, whatever earlier visits to its header saw. */
@@ -128,23 +137,15 @@ function withInvariants(code: Code, header: number, state: State, entering: Stat
   const loop = loopsOf(code).at(controlFlowOf(code).blocks[header]!.start);
   if (loop?.header !== header) return state;
   const written = outlineOf(code).writtenIn(loop);
-  let registers: Map<Register, Held> | undefined;
-  entering.registers.forEach((held, id) => {
-    if (written.has(id) || state.registers.get(id) === held) return;
-    registers ??= copyOf(state.registers);
-    registers.set(id, held);
-  });
-  if (!registers) return state;
+  const stale = entering.registers.changedFrom(state.registers).filter((id) => !written.has(id));
+  if (stale.length === 0) return state;
+  const registers = state.registers.copy();
+  for (const id of stale) registers.set(id, entering.registers.get(id)!);
   return { active: state.active, registers, forks: state.forks };
 }
 
-/** By row. A subroutine is entered with nothing known of its arguments. */
-export function followWarp(
-  code: Code,
-  setting: Setting,
-  lanes: LaneMask,
-  cache: ResultCache,
-): Map<number, Observation> {
+/** A subroutine is entered with nothing known of its arguments. */
+export function followWarp(code: Code, setting: Setting, lanes: LaneMask, cache: ResultCache): Observations {
   const { blocks, order, routines } = controlFlowOf(code);
   const [instructions, effects] = [instructionsOf(code), effectsOf(code)];
   const { closesCycle, headers, liveAt } = outlineOf(code);
@@ -152,7 +153,7 @@ export function followWarp(
   const meetingPoint = postDominatorsOf(code).immediate;
   const entries = new Set(routines.map(({ entry }) => entry));
   const atHeader = new Map<number, { state: State; visits: number }>();
-  const observations = new Map<number, Observation>();
+  const observations: Observations = new Array(instructions.length);
 
   const stateAtStart = (block: number, arrivals: readonly Arrival[]): State | undefined => {
     const own = arrivals.filter(({ to }) => to === block);
@@ -177,7 +178,7 @@ export function followWarp(
     const { rows, forgotten } = agendas[block]!;
     const state = stateAtStart(block, arrivals);
     if (!state) {
-      for (const row of rows) observations.delete(row);
+      for (const row of rows) observations[row] = undefined;
       return [];
     }
     const machine = new Machine(setting, state, cache);
@@ -190,7 +191,7 @@ export function followWarp(
       if (memory || flow?.conditional) {
         const address = memory?.address ? setting.semantics.address(memory.address, machine) : null;
         const sharedAddress = memory?.sharedAddress ? setting.semantics.address(memory.sharedAddress, machine) : null;
-        observations.set(row, { enabled, address, sharedAddress });
+        observations[row] = { enabled, address, sharedAddress };
       }
       if (steering[row]) machine.execute(row, instruction, effects[row]!);
     }

@@ -3,6 +3,7 @@ import { instructionSetOf, kindsOf } from "../../isa/instructions.js";
 import { rowAt } from "../../isa/offsets.js";
 import type { Code } from "../../model/code.js";
 import type { Category, Instruction } from "../../model/instruction.js";
+import { rowsWhere } from "../../model/rows.js";
 import { elementwiseOver, limitsFloats } from "./elementwise.js";
 import { ALONG_Y } from "./layouts.js";
 import { type Match, UNKNOWN } from "./match.js";
@@ -118,7 +119,7 @@ export class Outline {
     return dropped.includes(1)
       ? partOf(
           code,
-          [...dropped.keys()].filter((row) => !dropped[row]),
+          rowsWhere(dropped.length, (row) => !dropped[row]),
         )
       : code;
   }

@@ -4,6 +4,7 @@ import { instructionsOf } from "../../isa/instructions.js";
 import type { Code, PlacedCode } from "../../model/code.js";
 import type { Instruction } from "../../model/instruction.js";
 import type { Metrics } from "../../model/metrics.js";
+import { rowsWhere } from "../../model/rows.js";
 import { type InstructionProfile, instructionProfile } from "../../quantities/instruction-profile.js";
 import { type Blame, blameOf } from "../blame.js";
 import type { LaneLayout } from "./layout.js";
@@ -31,7 +32,7 @@ export function executedCode(
   layout: LaneLayout | null = null,
 ): ExecutedCode | null {
   const { executions } = profile;
-  const ran = executions ? [...executions.keys()].filter((row) => executions[row]! > 0) : [];
+  const ran = executions ? rowsWhere(executions.length, (row) => executions[row]! > 0) : [];
   if (!executions || ran.length === 0) return null;
   const instructions = instructionsOf(code);
   return {

@@ -66,7 +66,7 @@ export const wideDivisions = (executed: ExecutedCode): number[] =>
 export function expansionsIn(executed: ExecutedCode): Expanded[] {
   const dividesAtRunTime = executed.rows(startsDivision).length > 0;
   const taken = new Set<number>();
-  return executed.rows().flatMap((mark) => {
+  return executed.rows(expansionMarkedBy).flatMap((mark) => {
     const instruction = executed.instructions[mark]!;
     const kind = taken.has(mark) ? undefined : expansionMarkedBy(instruction);
     if (!kind || (takesQuotient(instruction) && !dividesAtRunTime)) return [];

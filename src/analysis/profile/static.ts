@@ -1,8 +1,8 @@
 // The profile of one warp of code that was not run: assumed trip counts, and what the address analysis finds.
 
-import { instructionsOf } from "../../isa/instructions.js";
+import { accessRowsOf, instructionsOf } from "../../isa/instructions.js";
 import type { Code } from "../../model/code.js";
-import { type Register, registersOf } from "../../model/instruction.js";
+import { REGISTER_LIMIT, registersOf } from "../../model/instruction.js";
 import type { Dimensions } from "../../model/launch.js";
 import type { InstructionProfile } from "../../quantities/instruction-profile.js";
 import { isStridedView } from "../given-strides.js";
@@ -29,23 +29,23 @@ const layoutOf = ({ actual, ideal, pitched, worst }: Prediction): AccessLayout =
 
 function globalLayouts(code: Code, lanes: Lanes, runs: (row: number) => boolean): Map<number, GlobalLayout> {
   const layouts = new Map<number, GlobalLayout>();
-  const writers = new Map<Register, number>();
+  const writers = new Int32Array(REGISTER_LIMIT).fill(-1);
   // The accesses of one loop that differ only in a fixed offset.
   const neighbours = new Map<string, { members: GlobalLayout[]; requests: Request[] }>();
-  for (const [row, { memory, writes }] of instructionsOf(code).entries()) {
+  instructionsOf(code).forEach(({ memory, writes }, row) => {
     const isJudged =
       memory?.space === "global" && memory.bytes !== null && runs(row) && !isStridedView(code, lanes, row);
     const sectors = isJudged ? lanes.sectors(row) : null;
     if (sectors) layouts.set(row, { ...layoutOf(sectors), sharesSectors: false });
     if (sectors && sectors.actual > sectors.ideal && memory?.address) {
-      const parts = registersOf(memory.address).map((id) => `${id}@${writers.get(id)}`);
+      const parts = registersOf(memory.address).map((id) => `${id}@${writers[id]}`);
       const key = `${memory.kind} ${loopsOf(code).at(row)?.header} ${parts}`;
       if (!neighbours.has(key)) neighbours.set(key, { members: [], requests: [] });
       neighbours.get(key)!.members.push(layouts.get(row)!);
       neighbours.get(key)!.requests.push(sectors.worst);
     }
-    for (const id of writes) writers.set(id, row);
-  }
+    for (const id of writes) writers[id] = row;
+  });
   for (const { members, requests } of neighbours.values()) {
     const { actual, ideal } = sectorCost(requests);
     for (const member of members) member.sharesSectors = members.length > 1 && actual <= FILLED * ideal;
@@ -85,7 +85,7 @@ const NOT_FOLLOWED: LaneLayout = {
 export function staticProfile(code: Code, block: Dimensions): ExecutedCode | null {
   const weights = weightsOf(code);
   const layout = code.vendor === "amd" ? NOT_FOLLOWED : laneLayout(code, block, (row) => weights.of(row) > 0);
-  const executions = Float64Array.from(code.text, (_, row) => weights.of(row));
+  const executions = new Float64Array(code.text.length).map((_, row) => weights.of(row));
   const column = (): Float64Array => new Float64Array(executions.length);
   const profile = {
     executions,
@@ -101,9 +101,9 @@ export function staticProfile(code: Code, block: Dimensions): ExecutedCode | nul
     excessSharedWavefronts: column(),
     accessBits: null,
   } satisfies InstructionProfile;
-  for (const [row, { memory }] of instructionsOf(code).entries()) {
-    const count = executions[row]!;
-    if (!memory || count === 0) continue;
+  for (const row of accessRowsOf(code)) {
+    const [memory, count] = [instructionsOf(code)[row]!.memory!, executions[row]!];
+    if (count === 0) continue;
     if (memory.space === "local") profile.localSectors[row] = count * USUAL_SECTORS;
     if (memory.space === "global" && memory.bytes !== null) {
       const { actual = 0, ideal = 0 } = layout.global(row) ?? {};

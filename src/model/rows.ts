@@ -1,0 +1,8 @@
+import type { Row } from "./units.js";
+
+/** Of the first `count` rows, those that pass. A plain loop, since every analysis does this over whole functions. */
+export function rowsWhere(count: number, passes: (row: Row) => unknown): Row[] {
+  const rows: Row[] = [];
+  for (let row = 0; row < count; row++) if (passes(row)) rows.push(row);
+  return rows;
+}
