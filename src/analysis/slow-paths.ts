@@ -19,8 +19,8 @@ function outcomeIfHuge({ operation, type, sources, modifiers }: Instruction): bo
 
 function storesResults(code: Code, { blocks: own }: Routine): boolean {
   const { blocks } = controlFlowOf(code);
-  const rows = own.flatMap((block) => instructionsOf(code).slice(blocks[block]!.start, blocks[block]!.end));
-  return rows.some(({ memory }) => memory && memory.kind !== "load" && memory.space !== "local");
+  const stores = ({ memory }: Instruction) => memory && memory.kind !== "load" && memory.space !== "local";
+  return own.some((block) => instructionsOf(code).slice(blocks[block]!.start, blocks[block]!.end).some(stores));
 }
 
 /** For a block that only one conditional branch leads to. */
