@@ -2,8 +2,10 @@ import { instructionsOf, perCode } from "../isa/instructions.js";
 import { takesQuotient } from "../isa/nvidia/idioms.js";
 import type { Code } from "../model/code.js";
 import type { Operand } from "../model/instruction.js";
+import { controlFlowOf } from "./control-flow.js";
 import { defUseOf } from "./def-use.js";
 import { type Lanes, semanticsOf } from "./lanes/lanes.js";
+import { loopsOf } from "./loops.js";
 
 const MAX_STEPS = 40;
 
@@ -99,10 +101,60 @@ function stepsLikeFilter(code: Code, row: number): boolean {
   return false;
 }
 
+/** The quotients among the nearest terms of some rows. */
+function quotientsBehind(code: Code, rows: number[]): number[] {
+  const instructions = instructionsOf(code);
+  const terms = new Set(rows);
+  const quotients: number[] = [];
+  for (const at of terms) {
+    const instruction = instructions[at];
+    if (!instruction || instruction.memory) continue;
+    if (takesQuotient(instruction)) quotients.push(at);
+    else if (terms.size < 2 * MAX_STEPS)
+      for (const operand of instruction.sources) for (const from of writersOf(code, at, operand)) terms.add(from);
+  }
+  return quotients;
+}
+
+function followsThread(code: Code, row: number): boolean {
+  const instructions = instructionsOf(code);
+  const terms = new Set([row]);
+  for (const at of terms) {
+    const { sources = [] } = instructions[at] ?? {};
+    if (sources.some((one) => semanticsOf(code).indexAxis(one)?.of === "thread")) return true;
+    if (terms.size < 4 * MAX_STEPS)
+      for (const one of sources) for (const from of writersOf(code, at, one)) terms.add(from);
+  }
+  return false;
+}
+
+/** Pairs of quotients between which a loop runs, and which are each thread's own. */
+const windowLimitsOf = perCode((code) => {
+  const { blocks } = controlFlowOf(code);
+  const limits = loopsOf(code).all.map(({ latches }) => {
+    const tests = latches.flatMap((latch) => defUseOf(code).definitions(blocks[latch]!.end - 1));
+    return quotientsBehind(code, tests).filter((row) => followsThread(code, row));
+  });
+  return new Set(limits.filter(({ length }) => length > 1).flat());
+});
+
+/**
+ * Whether an address follows a loop over a window whose limits are quotients, as from `(x - size) / stride`. That
+ * divisor is a filter's step too, so lanes do not share the quotient, and what it adds can cancel their stride.
+ */
+function walksWindow(code: Code, row: number): boolean {
+  const { address } = instructionsOf(code)[row]!.memory!;
+  const limits = windowLimitsOf(code);
+  if (limits.size === 0 || address?.kind !== "address") return false;
+  return quotientsBehind(code, writersOf(code, row, address.base ?? undefined)).some((at) => limits.has(at));
+}
+
 /** Whether an address is one index times a parameter, as in BLAS's `x[i * incx]`, where that is mostly 1. */
 export const hasIncrement = (code: Code, row: number): boolean => givenStrides(code, row) === 1;
 
-const hasGivenStrides = perRow((code, row) => givenStrides(code, row) > 1 || stepsLikeFilter(code, row));
+const hasGivenStrides = perRow(
+  (code, row) => givenStrides(code, row) > 1 || stepsLikeFilter(code, row) || walksWindow(code, row),
+);
 
 /**
  * Whether a global access's lanes lie a stride apart that may well be one element. In a view of a tensor, one of the

@@ -92,7 +92,7 @@ export function locate(code: Code, rows: readonly Row[]): Location {
   return {
     file: user.file,
     line: user.line,
-    inferred: nearest !== undefined,
+    inferred: nearest !== undefined || user.inferred === true,
     offsets,
     inlined,
     ...(callers.length > 0 && { callers }),

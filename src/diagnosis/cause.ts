@@ -1,5 +1,5 @@
 // What a cause yields: evidence, and a fix that can be priced and worded.
-import type { SourcePosition } from "../model/code.js";
+import type { Code, SourcePosition } from "../model/code.js";
 import type { Advice } from "./advice.js";
 import type { Change } from "./cost/change.js";
 import type { Limit } from "./cost/time-model.js";
@@ -37,6 +37,8 @@ export interface Fact {
 export interface Place {
   rows: readonly number[];
   weight(row: number): number;
+  /** The code with the lines that they belong on, where the line table has others. */
+  code?: Code;
 }
 
 /** A fault that is present. Whether it matters is for the time model to say. */

@@ -49,8 +49,9 @@ export const explains = ({ fault }: Found, { id }: Found): boolean =>
 /** The heaviest first. */
 export function placesOf({ code, executed, cost }: Subject, { place, suspects }: Fault): Location[] {
   if (!code || !place || place.rows.length === 0) return [];
-  if (cost) return heaviestPlaces(executed?.charged ?? code, place, MAX_PRICED_PLACES).map(({ location }) => location);
-  const places = everyPlace(code, place).map((rows) => locate(code, rows));
+  const lined = place.code ?? executed?.charged ?? code;
+  if (cost) return heaviestPlaces(lined, place, MAX_PRICED_PLACES).map(({ location }) => location);
+  const places = everyPlace(lined, place).map((rows) => locate(lined, rows));
   const lines = places.length === 1 && places[0]!.line === null ? (suspects?.() ?? []) : [];
   // With more lines than instructions, some were optimised away, and it is not known which.
   if (lines.length === 0 || lines.length > place.rows.length) return places;

@@ -32,7 +32,8 @@ export function withoutSilenced(
   { summary }: Cause,
   fault: Fault,
 ): Fault | null {
-  const [placed, { place }] = [executed?.charged ?? code, fault];
+  const { place } = fault;
+  const placed = place?.code ?? executed?.charged ?? code;
   if (!silences || !placed) return fault;
   if (!place?.rows.some((row) => placed.positions[row])) {
     const suspects = fault.suspects?.() ?? [];

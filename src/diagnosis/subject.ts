@@ -1,7 +1,7 @@
 // What every cause is given: a kernel, and its profile from whichever source.
 import type { ExecutedCode } from "../analysis/profile/executed-code.js";
 import type { Machine } from "../hardware/machine.js";
-import type { Code } from "../model/code.js";
+import type { Code, LineText } from "../model/code.js";
 import type { Finding, Pattern } from "../model/finding.js";
 import type { CompilerNote, Resources } from "../model/kernel.js";
 import type { Shader } from "../model/shader.js";
@@ -21,6 +21,8 @@ export interface KernelFacts extends Authorship {
   notes: readonly CompilerNote[];
   shader: Shader | null;
   silences?: Silences;
+  /** Only for choosing the line that is named. No cause depends on it. */
+  lineText?: LineText;
 }
 
 export interface Profile {

@@ -9,7 +9,12 @@ export interface SourcePosition {
   file: string;
   line: number;
   caller: SourcePosition | null;
+  /** Present where an analysis has put it right. */
+  inferred?: true;
 }
+
+/** Undefined where the source was not found. */
+export type LineText = (file: string, line: number) => string | undefined;
 
 /** For maps and sets of source lines. It is empty where there is no line. */
 export const lineKey = (at: { file: string | null; line: number | null } | null | undefined): string =>

@@ -14,7 +14,7 @@ export interface Location {
   line: number | null;
   /** The line's source text. Present when the source was found. */
   text?: string;
-  /** Found by data flow, not by the line table. */
+  /** Found by data flow or in the source, not by the line table. */
   inferred: boolean;
   /** Bytes from the function's start. */
   offsets: number[];

@@ -18,10 +18,11 @@ import { type Quantities, quantitiesOf } from "../quantities/vocabulary.js";
 import type { CodeAnalysis, CodeSummary } from "./analyze-code.js";
 import type { WaveAnalysis } from "./analyze-wave.js";
 import { type KernelPlan, kernelOccupancy, planFor } from "./kernel-occupancy.js";
+import { kernelSource } from "./kernel-source.js";
 import type { KernelOccupancy } from "./occupancy.js";
 import type { Predicted } from "./predicted.js";
 import type { KernelIdentity, Selected } from "./select.js";
-import { commentsIn, type SilencedFinding } from "./silencing.js";
+import type { SilencedFinding } from "./silencing.js";
 import type { SourceText } from "./source-text.js";
 
 export interface NotMeasured {
@@ -160,8 +161,8 @@ export async function analyzeKernel(
   const bound = steps?.speedOfLight ? boundOf(steps.speedOfLight) : null;
   const gaps = steps ? gapsOf(steps) : [];
   const resources = resourcesOf(kernel, quantities);
-  const { silences, silenced } = commentsIn(input, context.sourceOf);
-  const facts = { ...kernelFacts(kernel, code ?? null, resources), silences };
+  const { silences, silenced, lineText } = kernelSource(input, context.sourceOf);
+  const facts = { ...kernelFacts(kernel, code ?? null, resources), silences, lineText };
   const { cachesFlushed, preset } = context;
   const measured =
     steps && kind === "launch"

@@ -3,6 +3,7 @@ import type { TimelineInput } from "../model/input.js";
 import { InputError, type Warning } from "../model/problems.js";
 import type { TracedLaunch } from "../model/recording.js";
 import type { KernelAnalysis } from "./analyze-kernel.js";
+import { type KernelSource, kernelSource } from "./kernel-source.js";
 import { filterByName } from "./name-pattern.js";
 import { predictLaunch } from "./predict.js";
 import { quoteSource } from "./quote-source.js";
@@ -25,7 +26,12 @@ export function launchesThatMatter(traces: TimelineInput[], pattern?: string): T
   return groupsThatMatter(tracedGroups(markedIfAny(named)), PREDICTED_KERNELS).map(({ typical }) => typical);
 }
 
-async function predicted(launch: TracedLaunch, input: TimelineInput, id: string): Promise<KernelAnalysis> {
+async function predicted(
+  launch: TracedLaunch,
+  input: TimelineInput,
+  id: string,
+  source: KernelSource,
+): Promise<KernelAnalysis> {
   const { name, demangledName, mangledName, device, grid, block, dynamicSharedBytes, durationNs } = launch;
   const [kernel, parameters] = [launch.kernel(), launch.parameters()];
   if (!kernel || !device) {
@@ -50,6 +56,7 @@ async function predicted(launch: TracedLaunch, input: TimelineInput, id: string)
       durationNs: durationNs || undefined,
     },
     { ...identity, name, demangledName, mangledName, target: kernel.target },
+    source,
   );
   return { ...analysis, process: { id: launch.process, name: null } };
 }
@@ -60,8 +67,9 @@ export async function predictTraced(traces: TimelineInput[], { predict, kernel, 
   for (const launch of predict ?? launchesThatMatter(traces, kernel)) {
     const input = traces.find(({ launches }) => launches?.includes(launch))!;
     try {
-      kernels.push(await predicted(launch, input, `predicted:${kernels.length}`));
-      quoteSource(kernels.at(-1)!, sourceTexts(input, findSource));
+      const sourceOf = sourceTexts(input, findSource);
+      kernels.push(await predicted(launch, input, `predicted:${kernels.length}`, kernelSource(input, sourceOf)));
+      quoteSource(kernels.at(-1)!, sourceOf);
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       const message = `${launch.name} is not predicted. ${error.message}`;

@@ -18,6 +18,7 @@ import { InputError } from "../model/problems.js";
 import { quantitiesOf } from "../quantities/vocabulary.js";
 import type { KernelAnalysis } from "./analyze-kernel.js";
 import { kernelOccupancy } from "./kernel-occupancy.js";
+import type { KernelSource } from "./kernel-source.js";
 import { type CheckedLaunch, checkedLaunch, type LaunchToPredict } from "./launch-to-predict.js";
 import { plannedCarveout } from "./occupancy.js";
 import { isOpenEnded, type Predicted, predictedOf, withGuessesNamed } from "./predicted.js";
@@ -107,6 +108,7 @@ export async function predictLaunch(
   kernel: Kernel,
   asked: LaunchToPredict,
   identity = identityOf(kernel),
+  source?: KernelSource,
 ): Promise<PredictedAnalysis> {
   const card = cardOf(asked.gpu);
   if (kernel.vendor === "amd") throw new InputError("no-code", "Launches are predicted only for NVIDIA's code.");
@@ -122,7 +124,8 @@ export async function predictLaunch(
   const prediction = predictedCost(running, launch.durationNs ?? null);
   const { cost, executed } = prediction;
   const authorship = authorshipOf(kernel, code, kernel.launch !== null || launch.args instanceof Uint8Array);
-  const facts = { ...kernelFacts(onCard, code, resources), ...authorship, machine: running.machine };
+  const { silenced = [], ...fromSource } = source ?? {};
+  const facts = { ...kernelFacts(onCard, code, resources), ...authorship, ...fromSource, machine: running.machine };
   const predicted = predictedOf(running, prediction);
   const { findings, plan, diagnosis } = diagnose({ ...facts, basis: "predicted", executed, cost }, null);
   return {
@@ -144,6 +147,7 @@ export async function predictLaunch(
     pattern: facts.pattern,
     predicted,
     findings: findings.map((finding) => withGuessesNamed(finding, running.profile)),
+    ...(silenced.length > 0 && { silenced }),
     plan: plan && { ...plan, steps: plan.steps.map((step) => withGuessesNamed(step, running.profile)) },
     // Work that was only fitted to the time may well be waste.
     diagnosis: isOpenEnded(predicted) ? { ...diagnosis, nearLimit: null, headroom: null } : diagnosis,

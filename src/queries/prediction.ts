@@ -1,6 +1,7 @@
 import { cardOf } from "../hardware/cards.js";
 import { type Input, kernelsOf } from "../model/input.js";
 import type { AnalyzeResult } from "./analyze.js";
+import { kernelSource } from "./kernel-source.js";
 import { type LaunchToPredict, launchedAmong } from "./launch-to-predict.js";
 import { predictLaunch } from "./predict.js";
 import { quoteSource } from "./quote-source.js";
@@ -16,8 +17,9 @@ export interface PredictOptions extends Selection, LaunchToPredict {
 /** What `analyze` would say of a launch of the selected kernel on a GPU, with its profile predicted. */
 export async function predict(inputs: readonly Input[], options: PredictOptions): Promise<AnalyzeResult> {
   const one = launchedAmong(select(inputs, options), cardOf(options.gpu));
-  const kernel = await predictLaunch(one.kernel, options, one.identity);
-  quoteSource(kernel, sourceTexts(one.input, options.findSource));
+  const sourceOf = sourceTexts(one.input, options.findSource);
+  const kernel = await predictLaunch(one.kernel, options, one.identity, kernelSource(one.input, sourceOf));
+  quoteSource(kernel, sourceOf);
   const { name, format } = one.input;
   const counts = { kernelCount: kernelsOf(one.input).length, selectedCount: 1 };
   const summary = { name, format, profilerVersion: null, ...counts, targets: [kernel.target!], totalNs: null };

@@ -305,13 +305,29 @@ describe("a finding that rests on data, or on what is meant, is unlikely", () =>
   });
 });
 
-test("a 64-bit division on the line of its loop says where to look", () => {
-  const causeWith = (divisionLine) => {
-    const code = sass(`loop:
-      I2F.U32.RP R4, R2 \n MUFU.RCP R4, R4 \n F2I.FTZ.U32.TRUNC.NTZ R4, R4 \n I2F.U64.RP R8, R2
-      @P0 BRA loop \n EXIT`);
-    const positions = code.text.map((_, row) => ({ file: "k.cu", line: row < 4 ? divisionLine : 7, caller: null }));
-    return analyzeCode({ ...code, positions }, UNKNOWN_RESOURCES).findings[0].cause;
-  };
-  expect([7, 8].map((line) => causeWith(line).endsWith("the line of the loop."))).toEqual([true, false]);
+describe("a 64-bit division, which runs on under the line before it,", () => {
+  const listed = sass(`loop:
+    ISETP.NE.U32.AND P1, PT, R3, RZ, PT \n @!P1 BRA narrow \n CALL.REL.NOINC wide \n BRA done
+    narrow: \n I2F.U32.RP R4, R2 \n MUFU.RCP R4, R4 \n F2I.FTZ.U32.TRUNC.NTZ R4, R4
+    done: \n @P0 BRA loop \n EXIT
+    wide: \n I2F.U64.RP R8, R2 \n RET.REL.NODEC R20 0x0`);
+  const code = { ...listed, positions: listed.text.map(() => ({ file: "k.cu", line: 1, caller: null })) };
+  const findingWith = (lines) =>
+    analyzeFacts({ ...factsOf(code, UNKNOWN_RESOURCES), lineText: (_, line) => lines[line - 1] }).findings[0];
+
+  test.each([
+    [["for (;;) {", "  // rows / block", "  /* 50% */ x = 1;", "  row = i % width;"], 4, true],
+    [["row = i / width;", "column = i % width;"], 1, false],
+  ])("is placed where the source has it: %j", (lines, line, inferred) => {
+    const { location, cause } = findingWith(lines);
+    expect([location.line, location.inferred, cause.includes("no line of its own")]).toEqual([line, inferred, false]);
+  });
+
+  test.each([[[]], [["return DIVIDE(i, width);", "}", "int half(int n) { return n / 2; }"]]])(
+    "says where to look if the source does not show it: %j",
+    (lines) => {
+      const { location, cause } = findingWith(lines);
+      expect([location.line, cause.includes("no line of its own")]).toEqual([1, true]);
+    },
+  );
 });

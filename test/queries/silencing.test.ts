@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { analyze, check, diff, findingsByLine } from "../../src/index.js";
+import { analyze, check, diff, findingsByLine, predict } from "../../src/index.js";
 import { select } from "../../src/queries/select.js";
 import { answersFor } from "../../src/queries/view/answers.js";
 import { fixtureBytes, openBytes, openFixture } from "../support/fixtures.js";
@@ -157,4 +157,13 @@ test("an access in a library's kernel is not listed under the functor that it ca
   expect([listed("narrow-access", true), listed("narrow-access", false), listed("expensive-math", true)]).toEqual([
     0, 1, 1,
   ]);
+});
+
+test("a predicted launch heeds the comments too", async () => {
+  const input = await openBytes(`code for sm_90\n${stridedListing([[3, 128]], "_Z1kPfS_")}`);
+  const launch = { gpu: "h100-sxm", grid: 4096, block: 256, args: "_, _" };
+  const withComments = async (comments) => (await predict([input], { ...launch, ...sourceWith(comments) })).kernels[0];
+  const isFound = ({ findings }) => findings.some(({ id }) => id === "uncoalesced-access");
+  const [plain, silenced] = [await withComments({}), await withComments({ 3: `x += y; // ${IGNORE}` })];
+  expect([isFound(plain), isFound(silenced), silenced.silenced.length]).toEqual([true, false, 1]);
 });

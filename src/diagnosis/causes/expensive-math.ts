@@ -1,11 +1,11 @@
 // Functions that no instruction does, which the compiler expands into long sequences.
 
-import { controlFlowOf } from "../../analysis/control-flow.js";
 import { loopsOf } from "../../analysis/loops.js";
+import { withDivisionLines } from "../../analysis/profile/division-lines.js";
 import { type ExecutedCode, shareOf, total } from "../../analysis/profile/executed-code.js";
 import { type Expanded, expansionsIn, scaffolding, wideDivisions } from "../../analysis/profile/expansions.js";
 import { type Expansion, type MathFunction, startsWideDivision } from "../../isa/nvidia/idioms.js";
-import { type Code, lineKey } from "../../model/code.js";
+
 import { formatNumber, formatPercent } from "../../model/format.js";
 import type { Instruction } from "../../model/instruction.js";
 import { type Advice, reworded } from "../advice.js";
@@ -93,14 +93,7 @@ function isNotable(executed: ExecutedCode, found: Expanded[], share: number): bo
   );
 }
 
-/** nvcc leaves a 64-bit division without a line, so the first in a loop's body runs on under that of the loop's head. */
-function isOnLoopsLine(code: Code, row: number): boolean {
-  const latch = loopsOf(code).at(row)?.latches.at(-1);
-  const closing = latch === undefined ? null : code.positions[controlFlowOf(code).blocks[latch]!.end - 1];
-  return !!closing && lineKey(closing) === lineKey(code.positions[row]);
-}
-
-function find({ executed, cost, pattern }: Subject): Fault | null {
+function find({ executed, cost, pattern, lineText }: Subject): Fault | null {
   const expansions = executed ? expansionsIn(executed) : [];
   if (!executed || expansions.length === 0) return null;
   const { executions, instructions } = executed;
@@ -128,9 +121,11 @@ function find({ executed, cost, pattern }: Subject): Fault | null {
   const extent = cost
     ? `They are ${formatPercent(100 * share)} of all instructions executed, ${formatNumber(Math.round(total(executions, all.keys()) / totalWarps(cost)))} a thread.`
     : `They are likely to be about ${formatPercent(100 * share)} of the instructions that run.`;
-  const place = { rows: [...weights.keys()], weight: (row: number) => weights.get(row)! };
-  const isMisplaced = isWide && isOnLoopsLine(executed.code, worstRow(executed.code, place));
-  const where = isMisplaced ? " The compiler gives the first division in a loop's body the line of the loop." : "";
+  const { code, isAstray } = withDivisionLines(executed, lineText);
+  const place = { code, rows: [...weights.keys()], weight: (row: number) => weights.get(row)! };
+  const where = isAstray(worstRow(code, place))
+    ? " The compiler gives such a division no line of its own, so it may stand a little below the one that is named."
+    : "";
   return {
     title: `Costly ${names}`,
     cause: `No single instruction gives the exact result, so the compiler writes long sequences. ${extent}${where}`,
