@@ -1,16 +1,20 @@
 // nvcc does a 64-bit division in 32 bits when its operands fit. It gives neither way a line, so both run on under the
-// line before them, such as the head of a loop or a bounds check.
+// line before them, such as the head of a loop or a bounds check. So does a division of any width that it merges from
+// before a loop and the end of its body.
 import { instructionsOf, perCode } from "../../isa/instructions.js";
 import { startsWideDivision } from "../../isa/nvidia/idioms.js";
 import type { Code, LineText, SourcePosition } from "../../model/code.js";
 import { type Block, controlFlowOf } from "../control-flow.js";
+import { loopsOf } from "../loops.js";
 import type { ExecutedCode } from "./executed-code.js";
 
 /** How far below the line that it was given a division is looked for. */
 const MOST_LINES_DOWN = 8;
+/** A call or a macro, which may hold the division. */
+const HIDING = /\b(?!(?:for|while|if)\b)\w+\s*\(|>\(|\b[A-Z][A-Z\d_]+\b/;
 const COMMENT = /\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*\s.*/g;
 
-/** The blocks of both ways of each such division. */
+/** The blocks of both ways of each 64-bit division. */
 const linelessDivisionsOf = perCode((code): ReadonlySet<Block> => {
   const { blocks, routines } = controlFlowOf(code);
   const divides = (index: number): boolean =>
@@ -34,30 +38,31 @@ function lineThatDivides(given: SourcePosition, textOf: LineText): SourcePositio
 }
 
 export interface DivisionLines {
-  /** With each such division on the next line of source that has one. */
+  /** With each division that lacks a line on the next line of source that has one. */
   code: Code;
-  /** Whether a row is of a division for which the source showed none. */
-  isAstray(row: number): boolean;
+  /** The rows of those for which the source showed none. */
+  astray: ReadonlySet<number>;
 }
 
-export function withDivisionLines({ code, charged }: ExecutedCode, textOf: LineText | undefined): DivisionLines {
-  const astray = new Set<Block>();
-  let positions: Code["positions"] | undefined;
-  for (const block of linelessDivisionsOf(code)) {
-    const found = new Map<SourcePosition | null, SourcePosition | null>([[null, null]]);
-    for (let row = block.start; row < block.end; row++) {
-      const given = code.positions[row]!;
-      if (!found.has(given)) found.set(given, textOf ? lineThatDivides(given!, textOf) : null);
-      const own = found.get(given);
-      if (given && !own) astray.add(block);
-      if (!own || own === given) continue;
-      positions ??= [...charged.positions];
-      positions[row] = own;
-    }
-  }
+/** `rows` are of integer divisions. */
+export function withDivisionLines(
+  { code, charged }: ExecutedCode,
+  rows: readonly number[],
+  textOf: LineText | undefined,
+): DivisionLines {
   const { blocks, blockOf } = controlFlowOf(code);
-  return {
-    code: positions ? { ...charged, positions } : charged,
-    isAstray: (row) => astray.has(blocks[blockOf[row]!]!),
-  };
+  const astray = new Set<number>();
+  let positions: Code["positions"] | undefined;
+  for (const row of rows) {
+    const given = code.positions[row];
+    if (!given) continue;
+    const isLineless = linelessDivisionsOf(code).has(blocks[blockOf[row]!]!);
+    const mayBeMerged = loopsOf(code).at(row) && !HIDING.test(textOf?.(given.file, given.line) ?? "");
+    const own = isLineless || mayBeMerged ? textOf && lineThatDivides(given, textOf) : given;
+    if (!own && isLineless) astray.add(row);
+    if (!own || own === given) continue;
+    positions ??= [...charged.positions];
+    positions[row] = own;
+  }
+  return { code: positions ? { ...charged, positions } : charged, astray };
 }

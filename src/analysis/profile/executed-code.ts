@@ -37,7 +37,7 @@ export function executedCode(
   const instructions = instructionsOf(code);
   return {
     code,
-    charged: layout ? code : withCallersLines(code, executions),
+    charged: withCallersLines(code, executions),
     instructions,
     profile,
     executions,

@@ -121,9 +121,10 @@ function find({ executed, cost, pattern, lineText }: Subject): Fault | null {
   const extent = cost
     ? `They are ${formatPercent(100 * share)} of all instructions executed, ${formatNumber(Math.round(total(executions, all.keys()) / totalWarps(cost)))} a thread.`
     : `They are likely to be about ${formatPercent(100 * share)} of the instructions that run.`;
-  const { code, isAstray } = withDivisionLines(executed, lineText);
+  const divisions = expansions.filter(({ kind }) => kind.name === "integer division").flatMap(({ uses }) => uses);
+  const { code, astray } = withDivisionLines(executed, divisions, lineText);
   const place = { code, rows: [...weights.keys()], weight: (row: number) => weights.get(row)! };
-  const where = isAstray(worstRow(code, place))
+  const where = astray.has(worstRow(code, place))
     ? " The compiler gives such a division no line of its own, so it may stand a little below the one that is named."
     : "";
   return {
