@@ -37,6 +37,7 @@ const LEAST_WEIGHT: Record<string, number> = {
   "uncoalesced-access": 0.15,
   "narrow-access": 0.15,
   "expensive-math": 0.15,
+  "double-precision": 0.15,
   divergence: 0.15,
   "local-memory": 0.05,
   "loop-invariant-access": 0.05,

@@ -311,23 +311,40 @@ describe("a 64-bit division, which runs on under the line before it,", () => {
     narrow: \n I2F.U32.RP R4, R2 \n MUFU.RCP R4, R4 \n F2I.FTZ.U32.TRUNC.NTZ R4, R4
     done: \n @P0 BRA loop \n EXIT
     wide: \n I2F.U64.RP R8, R2 \n RET.REL.NODEC R20 0x0`);
-  const code = { ...listed, positions: listed.text.map(() => ({ file: "k.cu", line: 1, caller: null })) };
+  const code = { ...listed, positions: listed.text.map(() => ({ file: "k.cu", line: 2, caller: null })) };
   const findingWith = (lines) =>
     analyzeFacts({ ...factsOf(code, UNKNOWN_RESOURCES), lineText: (_, line) => lines[line - 1] }).findings[0];
 
   test.each([
-    [["for (;;) {", "  // rows / block", "  /* 50% */ x = 1;", "  row = i % width;"], 4, true],
-    [["row = i / width;", "column = i % width;"], 1, false],
+    [["n /= 2;", "for (;;) {", "  // rows / block", "  /* 50% */ x = 1;", "  row = i % width;"], 5, true],
+    [["row = i / width;", "if (padded) {", "  x = row;"], 1, true],
+    [["", "row = i / width;", "column = i % width;"], 2, false],
   ])("is placed where the source has it: %j", (lines, line, inferred) => {
     const { location, cause } = findingWith(lines);
     expect([location.line, location.inferred, cause.includes("no line of its own")]).toEqual([line, inferred, false]);
   });
 
-  test.each([[[]], [["return DIVIDE(i, width);", "}", "int half(int n) { return n / 2; }"]]])(
+  test.each([[[]], [["{", "return DIVIDE(i, width);", "}", "int half(int n) { return n / 2; }"]]])(
     "says where to look if the source does not show it: %j",
     (lines) => {
       const { location, cause } = findingWith(lines);
-      expect([location.line, cause.includes("no line of its own")]).toEqual([1, true]);
+      expect([location.line, cause.includes("no line of its own")]).toEqual([2, true]);
     },
   );
+});
+
+test("memory hides a division in a copy of 16 bytes a thread, and not in one of 2", () => {
+  const copy = (size, bytes) =>
+    analyzeSass(`S2R R0, SR_TID.X \n loop:
+      I2F.U32.RP R4, R2 \n MUFU.RCP R4, R4 \n F2I.FTZ.U32.TRUNC.NTZ R4, R4 \n ${"IMAD R4, R4, R2, R4 \n".repeat(24)}
+      IMAD.WIDE R6, R0, ${bytes}, c[0x0][0x210] \n LDG.E.${size} R8, [R6.64] \n STG.E.${size} [R6.64], R8 \n @UP0 BRA loop`);
+  expect([copy("128", 16), copy("U16", 2)].map((one) => ids(one).includes("expensive-math"))).toEqual([false, true]);
+});
+
+test("a stray double weighs more on a GPU with few FP64 units", () => {
+  const listing = `F2F.F64.F32 R4, R2 \n DMUL R4, R4, 0.1 \n F2F.F32.F64 R2, R4 \n ${"FADD R2, R2, R2 \n".repeat(200)} EXIT`;
+  const [fast, slow] = ["sm_90", "sm_89"].map(
+    (target) => analyzeCode(sass(listing, target), UNKNOWN_RESOURCES).findings[0].location.weight,
+  );
+  expect([fast < 0.15, slow > 0.4]).toEqual([true, true]);
 });

@@ -8,8 +8,9 @@ import { type Block, controlFlowOf } from "../control-flow.js";
 import { loopsOf } from "../loops.js";
 import type { ExecutedCode } from "./executed-code.js";
 
-/** How far below the line that it was given a division is looked for. */
-const MOST_LINES_DOWN = 8;
+/** How far from the line that it was given a division is looked for. */
+const MOST_LINES_AWAY = 8;
+const FUNCTION_EDGE = /^[{}]/;
 /** A call or a macro, which may hold the division. */
 const HIDING = /\b(?!(?:for|while|if)\b)\w+\s*\(|>\(|\b[A-Z][A-Z\d_]+\b/;
 const COMMENT = /\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*\s.*/g;
@@ -27,18 +28,21 @@ const linelessDivisionsOf = perCode((code): ReadonlySet<Block> => {
   return new Set(ways.flat().map((index) => blocks[index]!));
 });
 
+/** The compiler mostly keeps the order of the source, but moves a division down to where its result is needed. */
 function lineThatDivides(given: SourcePosition, textOf: LineText): SourcePosition | null {
-  for (let line = given.line; line <= given.line + MOST_LINES_DOWN; line++) {
-    const text = textOf(given.file, line);
-    // A brace in the first column ends the function.
-    if (text === undefined || text.startsWith("}")) return null;
-    if (/[/%]/.test(text.replace(COMMENT, ""))) return line === given.line ? given : { ...given, line, inferred: true };
+  for (const step of [1, -1]) {
+    for (let line = given.line; Math.abs(line - given.line) <= MOST_LINES_AWAY; line += step) {
+      const text = textOf(given.file, line);
+      if (text === undefined || FUNCTION_EDGE.test(text)) break;
+      if (/[/%]/.test(text.replace(COMMENT, "")))
+        return line === given.line ? given : { ...given, line, inferred: true };
+    }
   }
   return null;
 }
 
 export interface DivisionLines {
-  /** With each division that lacks a line on the next line of source that has one. */
+  /** With each division that lacks a line on a nearby line of source that has one. */
   code: Code;
   /** The rows of those for which the source showed none. */
   astray: ReadonlySet<number>;

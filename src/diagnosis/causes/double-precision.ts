@@ -112,7 +112,7 @@ function inFloat(subject: WithRows, math: number[], conversions: number[]): Chan
 }
 
 function byInstruction(subject: WithRows): Fault | null {
-  const { executed, cost } = subject;
+  const { executed, cost, machine } = subject;
   const { executions, blame } = executed;
   const conversions = executed.rows(converts);
   const math = executed.rows((one) => worksOnDoubles(one) && !converts(one));
@@ -123,10 +123,11 @@ function byInstruction(subject: WithRows): Fault | null {
   const counts = `${formatCount(count(math))} FP64 instructions${isAccident ? ` and ${formatCount(count(conversions))} conversions` : ""}`;
   const waste = (row: number): number =>
     cost ? 1 : WASTE[converts(executed.instructions[row]!) ? "conversion" : "arithmetic"];
-  const place = {
-    rows: [...math, ...conversions],
-    weight: (row: number) => executions[row]! * waste(row) + (blame?.samples[row] ?? 0),
-  };
+  const rows = [...math, ...conversions];
+  const weigh = (least: number) => (row: number) =>
+    executions[row]! * Math.max(least, waste(row)) + (blame?.samples[row] ?? 0);
+  // On most GPUs, each takes as long as 32 or 64 instructions on floats.
+  const place = { rows, weight: weigh(cost ? 1 : machine.fp32Lanes / machine.fp64Lanes) };
   return {
     ...describe(subject, isAccident, counts),
     evidence: [fact("FP64 instructions", count(math), "inst"), fact("conversions", count(conversions), "inst")],
@@ -134,7 +135,7 @@ function byInstruction(subject: WithRows): Fault | null {
     fix: { ...(isAccident ? TO_FLOAT : GIVE_UP_DOUBLES), change: cost && inFloat(subject, math, conversions) },
     explains: [dependencyChain],
     unlikely: !cost && keepsTotal(executed, math),
-    minor: weightOf(place) < NOTABLE_SHARE * total(executions, executed.rows()),
+    minor: weightOf({ rows, weight: weigh(1) }) < NOTABLE_SHARE * total(executions, executed.rows()),
   };
 }
 

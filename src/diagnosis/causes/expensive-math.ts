@@ -2,7 +2,15 @@
 
 import { loopsOf } from "../../analysis/loops.js";
 import { withDivisionLines } from "../../analysis/profile/division-lines.js";
-import { type ExecutedCode, shareOf, total } from "../../analysis/profile/executed-code.js";
+import {
+  type ExecutedCode,
+  isBarrier,
+  isGlobalLoad,
+  isGlobalStore,
+  shareOf,
+  threadBytes,
+  total,
+} from "../../analysis/profile/executed-code.js";
 import { type Expanded, expansionsIn, scaffolding, wideDivisions } from "../../analysis/profile/expansions.js";
 import { type Expansion, type MathFunction, startsWideDivision } from "../../isa/nvidia/idioms.js";
 
@@ -18,8 +26,13 @@ import { dependencyChain } from "./dependency-chain.js";
 
 /** Without a price, the share of the kernel's instructions that they must take. Most kernels wait for memory anyway. */
 const NOTABLE_SHARE = { division: 0.2, wideDivision: 0.35, function: 0.5 };
-/** Outside loops, a few divisions only turn a thread's number into coordinates. */
-const NOTABLE_UNROLLED = 6;
+/** Outside loops, a few divisions only turn a thread's number into coordinates, unless it does little else. */
+const NOTABLE_UNROLLED = { any: 6, inCopy: 4 };
+/**
+ * In a kernel that runs fewer instructions for each byte that it streams, memory hides integer division. Measured with
+ * tools/division-bench.cu on an H200, whose memory is among the fastest for its arithmetic.
+ */
+const HIDDEN_PER_BYTE = 0.22;
 
 const FAST = "or compile with -use_fast_math, if a few bits less accuracy will do";
 const approximate = (name: string, cuda: string, triton: string): Advice => ({
@@ -79,15 +92,25 @@ function keptOf({ opcode, category }: Instruction, kind: Expansion, share: numbe
   return category === "special-function" || category === "conversion" || opcode === "FCHK" ? 0 : share;
 }
 
+/** Loads count up to the size of the stores, since the rest may come from a cache. */
+function isHiddenByMemory(executed: ExecutedCode): boolean {
+  const stored = threadBytes(executed, executed.rows(isGlobalStore));
+  const streamed = stored + Math.min(stored, threadBytes(executed, executed.rows(isGlobalLoad)));
+  return total(executed.executions, executed.rows()) < HIDDEN_PER_BYTE * streamed;
+}
+
 function isNotable(executed: ExecutedCode, found: Expanded[], share: number): boolean {
+  const isInteger = found[0]!.kind.name === "integer division";
+  if (isInteger && isHiddenByMemory(executed)) return false;
   const isDivision = found[0]!.kind.name.endsWith("division");
   if (found.some(({ mark }) => loopsOf(executed.code).at(mark)))
     return share >= NOTABLE_SHARE[isDivision ? "division" : "function"];
   // A single wide one is often the compiler's own, for the trips of a loop that it unrolls.
   const wide = wideDivisions(executed);
+  const isCopy = isInteger && loopsOf(executed.code).all.length === 0 && executed.rows(isBarrier).length === 0;
   return (
     isDivision &&
-    (found.length >= NOTABLE_UNROLLED
+    (found.length >= NOTABLE_UNROLLED[isCopy ? "inCopy" : "any"]
       ? share >= NOTABLE_SHARE.division
       : wide.length > 1 && share >= NOTABLE_SHARE.wideDivision)
   );
@@ -125,7 +148,7 @@ function find({ executed, cost, pattern, lineText }: Subject): Fault | null {
   const { code, astray } = withDivisionLines(executed, divisions, lineText);
   const place = { code, rows: [...weights.keys()], weight: (row: number) => weights.get(row)! };
   const where = astray.has(worstRow(code, place))
-    ? " The compiler gives such a division no line of its own, so it may stand a little below the one that is named."
+    ? " The compiler gives such a division no line of its own, so it may stand a few lines from the one that is named."
     : "";
   return {
     title: `Costly ${names}`,
