@@ -7,9 +7,12 @@ import {
   startsWideDivision,
   takesQuotient,
 } from "../../isa/nvidia/idioms.js";
+import type { Operand } from "../../model/instruction.js";
 import { controlFlowOf } from "../control-flow.js";
 import { defUseOf } from "../def-use.js";
 import type { ExecutedCode } from "./executed-code.js";
+
+const isZero = ({ text }: Operand): boolean => /^(?:-?S?RZ|0)$/.test(text);
 
 export interface Expanded {
   kind: Expansion;
@@ -62,6 +65,16 @@ export const wideDivisions = (executed: ExecutedCode): number[] =>
     startsWideDivision(one) ? (subroutineAt(executed, row)?.uses ?? row) : [],
   );
 
+/** Functions such as `log` take an approximate reciprocal too. Its lower word is zero, where a division's is not. */
+function isPartOfFunction({ code, instructions }: ExecutedCode, mark: number): boolean {
+  const { uses, onlyDefinition } = defUseOf(code);
+  const lower = instructions[mark]!.writes[0]! - 1;
+  return uses(mark).some((use) => {
+    const writer = instructions[onlyDefinition(use, lower) ?? -1];
+    return writer?.operation === "move" && writer.sources.every(isZero);
+  });
+}
+
 /** In address order. No row is in two of them. */
 export function expansionsIn(executed: ExecutedCode): Expanded[] {
   const dividesAtRunTime = executed.rows(startsDivision).length > 0;
@@ -70,6 +83,7 @@ export function expansionsIn(executed: ExecutedCode): Expanded[] {
     const instruction = executed.instructions[mark]!;
     const kind = taken.has(mark) ? undefined : expansionMarkedBy(instruction);
     if (!kind || (takesQuotient(instruction) && !dividesAtRunTime)) return [];
+    if (kind.name === "double division" && isPartOfFunction(executed, mark)) return [];
     const length = takesQuotient(instruction) ? QUOTIENT_LENGTH : kind.length;
     const called = startsWideDivision(instruction) ? subroutineAt(executed, mark) : null;
     const found = called ?? { rows: expansionAt(executed, mark, length, taken), uses: [mark] };

@@ -96,9 +96,8 @@ function inStream({ executed, cost, pattern }: WithRows): Fault | null {
     ? multipliesMatrices(pattern) || (globalReuse(cost, executed) >= LEAST_REUSE && !worksOnRows(pattern))
     : usesTensorCores(executed) || /^(stencil|convolution)$/.test(pattern?.kind ?? "");
   if (rereads) return null;
-  const accesses = executed.rows(
-    (one, row) => isGlobal(one) && one.memory!.bytes !== null && executed.layout?.global(row) !== null,
-  );
+  // Gathers count too: beside one, the narrow loads of its indices matter little.
+  const accesses = executed.rows((one) => isGlobal(one) && one.memory!.bytes !== null);
   const isWord = (row: number): boolean =>
     bytesOf(executed, row) === WORD_BYTES && !executed.layout?.global(row)?.sharesSectors;
   // One word a thread is the usual way to write a kernel, so only a price makes it worth a finding.
