@@ -73,7 +73,7 @@ const byLaunch = perCode(() => new Map<string, KernelFinding[]>());
 
 /** For a launch whose instructions were not counted. Launches of one function share the work. */
 export function findingsFromCode(facts: KernelFacts & { code: Code }, block: Dimensions): KernelFinding[] {
-  const [known, key] = [byLaunch(facts.code), `${block} ${facts.machine.tensorInputs}`];
+  const [known, key] = [byLaunch(facts.code), `${block} ${facts.machine.tensorInputs} ${facts.machine.fp64Lanes}`];
   if (!known.has(key)) known.set(key, staticFindings(facts, { block, blockAssumed: false }));
   return structuredClone(known.get(key)!);
 }

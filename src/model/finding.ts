@@ -53,7 +53,7 @@ export interface Finding {
   lowersPrecision?: true;
   /** Where a profiler inflated the step: the gain without it, by which such findings are ordered. */
   unprofiledSpeedup?: number;
-  /** Present on a static finding that holds only for some arguments or data, or that is likely to be meant. */
+  /** Present on a static finding that holds only for some arguments or data, or is likely to be meant or cheap. */
   unlikely?: true;
 }
 

@@ -163,6 +163,10 @@ export function describeOccupancy(
   const described = { ...withoutGrid(sm, block) };
   const blocksPerWave = grid ? Math.min(described.blocksPerSm * grid.smCount, grid.maxBlocksPerWave ?? Infinity) : 0;
   described.assumed = assumed;
+  // Whoever gets a result may change it.
+  described.limiters = [...described.limiters];
+  described.limits = { ...described.limits };
+  described.obstacles = [...described.obstacles];
   if (grid && blocksPerWave > 0) described.waves = wavesOf(grid.blocks, blocksPerWave);
   return described;
 }

@@ -317,6 +317,7 @@ describe("a 64-bit division, which runs on under the line before it,", () => {
 
   test.each([
     [["n /= 2;", "for (;;) {", "  // rows / block", "  /* 50% */ x = 1;", "  row = i % width;"], 5, true],
+    [["", "x = 1; /* the", "read/write buffer */", "half = v / 2;", "row /= width;"], 5, true],
     [["row = i / width;", "if (padded) {", "  x = row;"], 1, true],
     [["", "row = i / width;", "column = i % width;"], 2, false],
   ])("is placed where the source has it: %j", (lines, line, inferred) => {
@@ -324,13 +325,14 @@ describe("a 64-bit division, which runs on under the line before it,", () => {
     expect([location.line, location.inferred, cause.includes("no line of its own")]).toEqual([line, inferred, false]);
   });
 
-  test.each([[[]], [["{", "return DIVIDE(i, width);", "}", "int half(int n) { return n / 2; }"]]])(
-    "says where to look if the source does not show it: %j",
-    (lines) => {
-      const { location, cause } = findingWith(lines);
-      expect([location.line, cause.includes("no line of its own")]).toEqual([2, true]);
-    },
-  );
+  test.each([
+    [[]],
+    [["", "x = 1;", "row = DIVIDE(i, width);", "mean = v / count;"]],
+    [["{", "return DIVIDE(i, width);", "}", "int half(int n) { return n / 2; }"]],
+  ])("says where to look if the source does not show it: %j", (lines) => {
+    const { location, cause } = findingWith(lines);
+    expect([location.line, cause.includes("no line of its own")]).toEqual([2, true]);
+  });
 });
 
 test("memory hides a division in a copy of 16 bytes a thread, and not in one of 2", () => {
@@ -346,5 +348,36 @@ test("a stray double weighs more on a GPU with few FP64 units", () => {
   const [fast, slow] = ["sm_90", "sm_89"].map(
     (target) => analyzeCode(sass(listing, target), UNKNOWN_RESOURCES).findings[0].location.weight,
   );
-  expect([fast < 0.15, slow > 0.4]).toEqual([true, true]);
+  expect([fast < 0.1, slow > 0.15]).toEqual([true, true]);
+});
+
+test("an array of several pointers is no copy of a parameter", () => {
+  const listed = sass(`S2R R0, SR_TID.X \n LDC.64 R4, c[0x0][0x210] \n LDC.64 R6, c[0x0][0x218]
+    STL.64 [R1], R4 \n STL.64 [R1+0x8], R6 \n LEA R2, R0, R1, 0x3 \n LDL.64 R8, [R2] \n EXIT`);
+  const titleWith = (...sizes) => {
+    const parameters = sizes.map((bytes, at) => ({ offset: 8 * at, bytes }));
+    return analyzeCode({ ...listed, constants: { parameters, tables: null } }, UNKNOWN_RESOURCES).findings[0].title;
+  };
+  expect([titleWith(8, 8), titleWith(16)]).toEqual([
+    "An array lives in local memory",
+    "A parameter is copied to local memory",
+  ]);
+});
+
+test("an array that is rarely touched is unlikely to cost much", () => {
+  const isUnlikely = (others) =>
+    analyzeSass(
+      `S2R R0, SR_TID.X \n LEA R2, R0, R1, 0x2 \n STL [R2], R0 \n LDL R8, [R2] ${"\n FADD R8, R8, R8".repeat(others)}`,
+    ).findings[0].unlikely;
+  expect([isUnlikely(5), isUnlikely(100)]).toEqual([undefined, true]);
+});
+
+test("a stride that explains the waste is named, though rows lie a run-time pitch apart", () => {
+  const { findings } = analyzeSass(
+    `S2R R0, SR_TID.X \n S2R R1, SR_TID.Y \n IMAD R4, R1, c[0x0][0x220], R0
+    IMAD.WIDE R2, R4, 0x20, c[0x0][0x210] \n LDG.E R6, [R2.64]`,
+    {},
+    [8, 32, 1],
+  );
+  expect(findings[0].title).toMatch(/^Neighbouring threads are 32 bytes apart/);
 });

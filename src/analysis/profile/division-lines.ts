@@ -13,7 +13,11 @@ const MOST_LINES_AWAY = 8;
 const FUNCTION_EDGE = /^[{}]/;
 /** A call or a macro, which may hold the division. */
 const HIDING = /\b(?!(?:for|while|if)\b)\w+\s*\(|>\(|\b[A-Z][A-Z\d_]+\b/;
-const COMMENT = /\/\/.*|\/\*.*?(?:\*\/|$)|^\s*\*\s.*/g;
+/** The first kind began above the lines in view. */
+const COMMENT = /^(?:(?!\/\*)[\s\S])*?\*\/|\/\*[\s\S]*?(?:\*\/|$)|\/\/.*/g;
+/** By a constant, the compiler multiplies. */
+const DIVISION = /[/%](?!=?\s*[\d.])/;
+const MACRO_CALL = /\b[A-Z][A-Z\d_]+\s*\(/;
 
 /** The blocks of both ways of each 64-bit division. */
 const linelessDivisionsOf = perCode((code): ReadonlySet<Block> => {
@@ -30,15 +34,30 @@ const linelessDivisionsOf = perCode((code): ReadonlySet<Block> => {
 
 /** The compiler mostly keeps the order of the source, but moves a division down to where its result is needed. */
 function lineThatDivides(given: SourcePosition, textOf: LineText): SourcePosition | null {
+  const first = given.line - MOST_LINES_AWAY;
+  const texts = Array.from({ length: 2 * MOST_LINES_AWAY + 1 }, (_, at) => textOf(given.file, first + at) ?? "")
+    .join("\n")
+    .replace(COMMENT, (comment) => comment.replace(/.+/g, " "))
+    .split("\n");
   for (const step of [1, -1]) {
-    for (let line = given.line; Math.abs(line - given.line) <= MOST_LINES_AWAY; line += step) {
-      const text = textOf(given.file, line);
-      if (text === undefined || FUNCTION_EDGE.test(text)) break;
-      if (/[/%]/.test(text.replace(COMMENT, "")))
-        return line === given.line ? given : { ...given, line, inferred: true };
+    for (let at = MOST_LINES_AWAY; at in texts && !FUNCTION_EDGE.test(texts[at]!); at += step) {
+      if (DIVISION.test(texts[at]!))
+        return at === MOST_LINES_AWAY ? given : { ...given, line: first + at, inferred: true };
+      if (MACRO_CALL.test(texts[at]!)) return null;
     }
   }
   return null;
+}
+
+/** By the rows that moved. Analyses are cached by the code, so launches of one function must share it. */
+const variantsOf = perCode(() => new Map<string, Code>());
+
+function withPositions(code: Code, moved: Map<number, SourcePosition>): Code {
+  if (moved.size === 0) return code;
+  const [variants, key] = [variantsOf(code), Array.from(moved, ([row, { line }]) => `${row} ${line}`).join()];
+  if (!variants.has(key))
+    variants.set(key, { ...code, positions: code.positions.map((own, row) => moved.get(row) ?? own) });
+  return variants.get(key)!;
 }
 
 export interface DivisionLines {
@@ -56,7 +75,7 @@ export function withDivisionLines(
 ): DivisionLines {
   const { blocks, blockOf } = controlFlowOf(code);
   const astray = new Set<number>();
-  let positions: Code["positions"] | undefined;
+  const moved = new Map<number, SourcePosition>();
   for (const row of rows) {
     const given = code.positions[row];
     if (!given) continue;
@@ -64,9 +83,7 @@ export function withDivisionLines(
     const mayBeMerged = loopsOf(code).at(row) && !HIDING.test(textOf?.(given.file, given.line) ?? "");
     const own = isLineless || mayBeMerged ? textOf && lineThatDivides(given, textOf) : given;
     if (!own && isLineless) astray.add(row);
-    if (!own || own === given) continue;
-    positions ??= [...charged.positions];
-    positions[row] = own;
+    if (own && own !== given) moved.set(row, own);
   }
-  return { code: positions ? { ...charged, positions } : charged, astray };
+  return { code: withPositions(charged, moved), astray };
 }

@@ -24,6 +24,9 @@ import { serializedMma } from "./serialized-mma.js";
 import { shallowPipeline } from "./shallow-pipeline.js";
 
 const WASTE = 8;
+const POINTER_BYTES = 8;
+/** Of the instructions. An array that is touched less often stays in L1, behind the other work. */
+const LIKELY_ARRAY_SHARE = 0.07;
 /** With less than this share of the accesses indexed, the rest are spills. */
 const SPILL_SHARE = 0.9;
 /** A Triton kernel that streams runs well with this many registers a thread. One that multiplies uses all, and its stack overstates what it lacks. */
@@ -134,6 +137,10 @@ function copiesParameter(executed: ExecutedCode, rows: number[]): boolean {
           .some((from) => instructions[from]?.memory?.space === "constant")));
   const stores = rows.filter((row) => instructions[row]!.memory!.kind === "store");
   const copies = stores.filter((row) => valueWriters(executed, row).some(isParameter));
+  // An array may be filled from several parameters, such as pointers to choose among.
+
+  const parameters = code.vendor === "nvidia" ? code.constants?.parameters : undefined;
+  if (parameters?.every(({ bytes }) => bytes <= POINTER_BYTES)) return false;
   return copies.length > 1 && copies.length > SPILL_SHARE * stores.length && smVersion(code.target)! >= 70;
 }
 
@@ -219,6 +226,7 @@ function byInstruction(subject: WithRows): Fault[] {
         ...found,
         evidence: [...found.evidence, counted],
         place: { rows: own, weight: (row) => WASTE * l1Cycles(executed, row) },
+        unlikely: !subject.cost && !isSpill && shareOf(executed, own) < LIKELY_ARRAY_SHARE,
       },
     ];
   };

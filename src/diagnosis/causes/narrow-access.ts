@@ -121,12 +121,14 @@ function inStream({ executed, cost, pattern }: WithRows): Fault | null {
     cost ? powerOfTwo(mean / Math.SQRT2) : bytesOf(executed, worst),
     possibleWidth(executed, worst)!,
   ];
+  const layout = executed.layout?.global(worst);
   const use = `Let each thread handle ${width / bytes} neighbouring elements with one aligned ${width}-byte access`;
   return {
     title: `Global accesses of only ${plural(bytes, "byte")} a thread`,
-    cause: executed.layout?.global(worst)?.sharesSectors
-      ? inARow(width, bytes)
-      : `Each request moves ${WARP_SIZE * bytes} bytes where it could move ${WARP_SIZE * width}, so a warp has few bytes in flight, and spends more instructions on each.`,
+    cause:
+      layout?.sharesSectors && layout.stride === width
+        ? inARow(width, bytes)
+        : `Each request moves ${WARP_SIZE * bytes} bytes where it could move ${WARP_SIZE * width}, so a warp has few bytes in flight, and spends more instructions on each.`,
     evidence: [fact("access width", bytes, "byte"), fact("possible width", width, "byte")],
     place,
     fix: {
@@ -142,6 +144,8 @@ function inStream({ executed, cost, pattern }: WithRows): Fault | null {
       change: cost && widened(executed, rows, mean),
     },
     minor: shareOf(executed, rows) < NOTABLE_DENSITY,
+    // A thread's neighbouring words are in flight together already.
+    unlikely: !cost && bytes >= WORD_BYTES,
   };
 }
 

@@ -97,9 +97,10 @@ const GATHERED: Remedy = {
 /** How the addresses lie, where the code tells, and the fix for that. */
 function remedyFor(layout: GlobalLayout | null): [description: string | null, Remedy] {
   if (!layout) return [null, COLUMNS];
-  const { stride, bytes, pitched } = layout;
+  const { stride, bytes, pitched, actual, ideal } = layout;
   if (stride === bytes) return ["A warp takes short pieces of many rows", SHORT_ROWS];
-  if (pitched) return ["Neighbouring threads are a run-time stride apart", COLUMNS];
+  const strideExplains = stride !== null && actual <= (ideal * stride) / bytes;
+  if (pitched && !strideExplains) return ["Neighbouring threads are a run-time stride apart", COLUMNS];
   if (stride === null) return ["A warp's addresses are scattered", COLUMNS];
   return [
     `Neighbouring threads are ${formatInteger(stride)} bytes apart`,

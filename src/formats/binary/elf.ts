@@ -1,7 +1,7 @@
 // Little-endian ELF, 32-bit and 64-bit: the section table, symbols and relocations.
 import type { ByteSource } from "../../model/bytes.js";
 import { InputError } from "../../model/problems.js";
-import { damaged, readRange, readRecord, startsWith, stringTable, textAt, uint64, viewOf } from "./fields.js";
+import { damaged, readRange, readRecord, startsWith, textAt, uint64, viewOf } from "./fields.js";
 import { SectionNames } from "./section-names.js";
 
 export const ELF_SIGNATURE = "\x7fELF";
@@ -110,10 +110,10 @@ function readSections(source: ByteSource, header: DataView, word: number): ElfSe
   const namesSection = sections[namesIndex === INDEX_ELSEWHERE ? first.link : namesIndex];
   if (!namesSection) throw damaged("The section table has no names");
   const names = readRange(source, namesSection.offset, namesSection.size, "The table of section names");
-  const nameAt = stringTable(names);
+
   let budget = MAX_NAME_REUSE * (names.length + table.byteLength);
   for (const section of sections) {
-    section.name = nameAt(table.getUint32(section.index * rowBytes, true));
+    section.name = textAt(names, table.getUint32(section.index * rowBytes, true));
     budget -= section.name.length;
     if (budget < 0) throw damaged("The section names run into each other");
   }

@@ -3,7 +3,6 @@ import type { ByteSource } from "../../model/bytes.js";
 import { InputError } from "../../model/problems.js";
 
 const utf8 = new TextDecoder();
-const latin1 = new TextDecoder("latin1");
 
 export function damaged(cause: string): InputError {
   return new InputError("damaged-binary", `${cause}. The binary is cut off or damaged: copy or build it again.`);
@@ -40,15 +39,6 @@ export const textOf = (bytes: Uint8Array) => utf8.decode(bytes);
 export function textAt(bytes: Uint8Array, start = 0): string {
   const end = bytes.indexOf(0, start);
   return textOf(bytes.subarray(start, end < 0 ? bytes.length : end));
-}
-
-/** As `textAt`, for a table of thousands of names in ASCII, which is decoded only once. */
-export function stringTable(bytes: Uint8Array): (start: number) => string {
-  const whole = latin1.decode(bytes);
-  return (start) => {
-    const end = whole.indexOf("\0", start);
-    return whole.slice(start, end < 0 ? whole.length : end);
-  };
 }
 
 export function startsWith(source: ByteSource, signature: string): boolean {

@@ -15,6 +15,7 @@ function areEqual(a: number[], b: number[]): boolean {
 /** Results name their metrics by a position in one table, which arrives in pieces over the blocks. */
 export class MetricNames {
   private readonly names: string[] = [];
+  private readonly layouts = new Map<string, MetricLayout>();
   private closed = false;
   private last: { ids: number[]; layout: MetricLayout } | null = null;
 
@@ -27,10 +28,17 @@ export class MetricNames {
     this.closed = true;
   }
 
-  /** Launches nearly always hold the same metrics as the one before, and then share its layout. */
+  /** Launches with the same metrics share a layout. They are nearly always those of the launch before. */
   layoutOf(ids: number[]): MetricLayout {
     const { last } = this;
     if (last && areEqual(last.ids, ids)) return last.layout;
+    const key = ids.join();
+    if (!this.layouts.has(key)) this.layouts.set(key, this.newLayout(ids));
+    this.last = { ids, layout: this.layouts.get(key)! };
+    return this.last.layout;
+  }
+
+  private newLayout(ids: number[]): MetricLayout {
     const positions = new Map<string, number>();
     let incomplete = false;
     for (const [at, id] of ids.entries()) {
@@ -38,7 +46,6 @@ export class MetricNames {
       if (name === undefined) incomplete = true;
       else if (!positions.has(name)) positions.set(name, at);
     }
-    this.last = { ids, layout: { names: [...positions.keys()], positions, incomplete } };
-    return this.last.layout;
+    return { names: [...positions.keys()], positions, incomplete };
   }
 }
