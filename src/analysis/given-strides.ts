@@ -2,6 +2,7 @@ import { instructionsOf, perCode } from "../isa/instructions.js";
 import { takesQuotient } from "../isa/nvidia/idioms.js";
 import type { Code } from "../model/code.js";
 import type { Operand } from "../model/instruction.js";
+import { perRow } from "../model/rows.js";
 import { controlFlowOf } from "./control-flow.js";
 import { defUseOf } from "./def-use.js";
 import { type Lanes, semanticsOf } from "./lanes/lanes.js";
@@ -10,13 +11,9 @@ import { loopsOf } from "./loops.js";
 const MAX_STEPS = 40;
 
 /** The addresses of a function share most of their terms. */
-function perRow(test: (code: Code, row: number) => boolean): typeof test {
-  const verdictsOf = perCode(() => new Map<number, boolean>());
-  return (code, row) => {
-    const verdicts = verdictsOf(code);
-    if (!verdicts.has(row)) verdicts.set(row, test(code, row));
-    return verdicts.get(row)!;
-  };
+function remembered(test: (code: Code, row: number) => boolean): typeof test {
+  const verdictsOf = perCode((code) => perRow((row) => test(code, row)));
+  return (code, row) => verdictsOf(code)(row);
 }
 
 const writersOf = (code: Code, at: number, operand: Operand | undefined): number[] =>
@@ -25,7 +22,7 @@ const writersOf = (code: Code, at: number, operand: Operand | undefined): number
     : [];
 
 /** Whether a row multiplies by one of the kernel's parameters. */
-const isByGivenStride = perRow((code, row) => {
+const isByGivenStride = remembered((code, row) => {
   const instructions = instructionsOf(code);
   const isGiven = (at: number, operand: Operand, depth = 2): boolean =>
     operand.kind === "constant" ||
@@ -61,7 +58,7 @@ function givenStrides(code: Code, row: number): number {
 }
 
 /** Whether a value, give or take a sum, is clamped or tested for its sign: what is done to a coordinate near a border. */
-const isTestedForBorder = perRow((code, row) => {
+const isTestedForBorder = remembered((code, row) => {
   const instructions = instructionsOf(code);
   const reached = new Set(defUseOf(code).uses(row));
   for (const at of reached) {
@@ -152,7 +149,7 @@ function walksWindow(code: Code, row: number): boolean {
 /** Whether an address is one index times a parameter, as in BLAS's `x[i * incx]`, where that is mostly 1. */
 export const hasIncrement = (code: Code, row: number): boolean => givenStrides(code, row) === 1;
 
-const hasGivenStrides = perRow(
+const hasGivenStrides = remembered(
   (code, row) => givenStrides(code, row) > 1 || stepsLikeFilter(code, row) || walksWindow(code, row),
 );
 

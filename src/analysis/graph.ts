@@ -46,3 +46,20 @@ export function depthFirst(
   }
   return postorder;
 }
+
+/** For each node, those that have it among their `inputs`, in ascending order. */
+export function usersOf(inputs: readonly number[][]): number[][] {
+  // Lists of their exact length: pushing would leave room for 16 more in each, where most have one.
+  const left = new Int32Array(inputs.length);
+  inputs.forEach((own) => {
+    for (let at = 0; at < own.length; at++) left[own[at]!]!++;
+  });
+  const users = inputs.map((_, node) => new Array<number>(left[node]!));
+  inputs.forEach((own, node) => {
+    for (let at = 0; at < own.length; at++) {
+      const list = users[own[at]!]!;
+      list[list.length - left[own[at]!]!--] = node;
+    }
+  });
+  return users;
+}

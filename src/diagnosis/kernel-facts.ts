@@ -8,10 +8,8 @@ import type { KernelFacts } from "./subject.js";
 /** What holds for a kernel whatever its profile. `resources` are the launch's, where there was one. */
 export function kernelFacts(kernel: Kernel, code: Code | null, resources: Resources = kernel.resources()): KernelFacts {
   const target = kernel.target ?? code?.target ?? null;
-  const { language, owner } = authorshipOf(kernel, code);
   return {
-    language,
-    owner,
+    ...authorshipOf(kernel, code),
     target,
     machine: machineOf(target, kernel.launch?.device?.name),
     resources,

@@ -3,6 +3,7 @@ import { instructionsOf, perCode } from "../../isa/instructions.js";
 import type { Code, Vendor } from "../../model/code.js";
 import type { Dimensions } from "../../model/launch.js";
 import { InputError } from "../../model/problems.js";
+import { perRow } from "../../model/rows.js";
 import { bankCost, type Cost, type Request, sectorCost, spreadOf } from "./access.js";
 import type { Condition } from "./condition.js";
 import type { ResultCache } from "./machine.js";
@@ -71,14 +72,6 @@ function predict<C extends Cost>(requests: Request[], costOf: (request: Request)
   const at = costs.reduce((most, cost, index) => (cost.actual > costs[most]!.actual ? index : most), 0);
   const pitched = spread === Spread.Pitch;
   return { ...costs[at]!, actual: mean("actual"), ideal: mean("ideal"), worst: requests[at]!, pitched };
-}
-
-function perRow<Result>(compute: (row: number) => Result | null): (row: number) => Result | null {
-  const known: (Result | null | undefined)[] = [];
-  return (row) => {
-    if (known[row] === undefined) known[row] = compute(row);
-    return known[row];
-  };
 }
 
 function analyzeLanes(code: Code, block: Dimensions): Lanes {

@@ -24,7 +24,7 @@ class Slots {
   }
 }
 
-/** A map by register. One is copied for each block that a warp runs, and an array copies ten times as fast as a `Map`. */
+/** A map by register. One is copied for each block that a warp runs, and an array copies faster than a `Map`. */
 export class RegisterMap<Entry extends object> {
   constructor(
     private readonly slots = new Slots(),

@@ -5,6 +5,7 @@ import { append } from "../../model/grouping.js";
 import { type Instruction, type Operand, REGISTER_LIMIT, type Register, registersOf } from "../../model/instruction.js";
 import { controlFlowOf } from "../control-flow.js";
 import { ENTRY, valueGraphOf } from "../def-use.js";
+import { usersOf } from "../graph.js";
 import { hasFixedSlot } from "../stack-slots.js";
 import { isPredicate } from "./semantics.js";
 
@@ -72,8 +73,7 @@ function inputsOf(code: Code, slots: Slice["slots"]): number[][] {
 }
 
 function loadedIn(code: Code, inputs: number[][], slots: Slice["slots"]): Set<number> {
-  const users = inputs.map((): number[] => []);
-  for (const [node, own] of inputs.entries()) for (const input of own) users[input]!.push(node);
+  const users = usersOf(inputs);
   const loads = ({ memory, matrix }: Instruction, row: number) =>
     matrix || (memory && memory.space !== "constant" && !slots.has(row));
   // A Set's iteration reaches what is added on the way.

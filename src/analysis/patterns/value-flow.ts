@@ -11,7 +11,9 @@ import {
   register,
   registersOf,
 } from "../../model/instruction.js";
+import { rowsWhere } from "../../model/rows.js";
 import { ENTRY, valueGraphOf } from "../def-use.js";
+import { usersOf } from "../graph.js";
 import { type Loops, loopsOf } from "../loops.js";
 
 export type Node = number;
@@ -51,22 +53,6 @@ function copies({ operation, type, sources }: Instruction): boolean {
   if (operation === "move" || operation === "convert" || operation === "permute" || operation === "select") return true;
   const unpacks = type === "integer" && (operation === "multiply" || operation === "shift" || operation === "logic");
   return unpacks && sources.filter(isVariable).length === 1;
-}
-
-function usersOf(inputs: readonly Node[][]): Node[][] {
-  // Lists of their exact length: pushing would leave room for 16 more in each, where most have one.
-  const left = new Int32Array(inputs.length);
-  inputs.forEach((own) => {
-    for (let at = 0; at < own.length; at++) left[own[at]!]!++;
-  });
-  const users = inputs.map((_, node) => new Array<Node>(left[node]!));
-  inputs.forEach((own, node) => {
-    for (let at = 0; at < own.length; at++) {
-      const list = users[own[at]!]!;
-      list[list.length - left[own[at]!]!--] = node;
-    }
-  });
-  return users;
 }
 
 export class ValueFlow {
@@ -122,9 +108,7 @@ export class ValueFlow {
   }
 
   rows(test: (instruction: Instruction, row: number) => unknown): number[] {
-    const rows: number[] = [];
-    for (let row = 0; row < this.instructions.length; row++) if (test(this.instructions[row]!, row)) rows.push(row);
-    return rows;
+    return rowsWhere(this.instructions.length, (row) => test(this.instructions[row]!, row));
   }
 
   /** Like `rows`, among those that compute with data: in library code, a small part of all. */

@@ -7,6 +7,7 @@ import type { Code, LineText, SourcePosition } from "../../model/code.js";
 import { type Block, controlFlowOf } from "../control-flow.js";
 import { loopsOf } from "../loops.js";
 import type { ExecutedCode } from "./executed-code.js";
+import { relined } from "./relined.js";
 
 /** How far from the line that it was given a division is looked for. */
 const MOST_LINES_AWAY = 8;
@@ -49,15 +50,10 @@ function lineThatDivides(given: SourcePosition, textOf: LineText): SourcePositio
   return null;
 }
 
-/** By the rows that moved. Analyses are cached by the code, so launches of one function must share it. */
-const variantsOf = perCode(() => new Map<string, Code>());
-
 function withPositions(code: Code, moved: Map<number, SourcePosition>): Code {
   if (moved.size === 0) return code;
-  const [variants, key] = [variantsOf(code), Array.from(moved, ([row, { line }]) => `${row} ${line}`).join()];
-  if (!variants.has(key))
-    variants.set(key, { ...code, positions: code.positions.map((own, row) => moved.get(row) ?? own) });
-  return variants.get(key)!;
+  const key = `divisions ${Array.from(moved, ([row, { line }]) => `${row} ${line}`)}`;
+  return relined(code, key, () => code.positions.map((own, row) => moved.get(row) ?? own));
 }
 
 export interface DivisionLines {

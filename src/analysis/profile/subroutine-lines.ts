@@ -4,6 +4,7 @@
 import { perCode } from "../../isa/instructions.js";
 import { type Code, lineKey } from "../../model/code.js";
 import { controlFlowOf } from "../control-flow.js";
+import { relined } from "./relined.js";
 
 /** The blocks of each such subroutine, and the rows that call it. */
 const withoutLinesOf = perCode((code) => {
@@ -18,9 +19,6 @@ const withoutLinesOf = perCode((code) => {
   });
 });
 
-/** By the calls that were chosen. Analyses are cached by the code, so launches that choose alike must share one. */
-const variantsOf = perCode(() => new Map<string, Code>());
-
 /** The code with each such subroutine on the line of its most frequent call. */
 export function withCallersLines(code: Code, executions: Float64Array): Code {
   const subroutines = withoutLinesOf(code);
@@ -28,13 +26,11 @@ export function withCallersLines(code: Code, executions: Float64Array): Code {
   const chosen = subroutines.map(({ calls }) =>
     calls.reduce((most, row) => (executions[row]! > executions[most]! ? row : most)),
   );
-  const [variants, key] = [variantsOf(code), chosen.join()];
-  if (!variants.has(key)) {
+  return relined(code, `calls ${chosen}`, () => {
     const positions = [...code.positions];
     for (const [at, { spans }] of subroutines.entries()) {
       for (const { start, end } of spans) positions.fill(positions[chosen[at]!] ?? null, start, end);
     }
-    variants.set(key, { ...code, positions });
-  }
-  return variants.get(key)!;
+    return positions;
+  });
 }

@@ -13,7 +13,6 @@ import {
 } from "../../analysis/profile/executed-code.js";
 import { type Expanded, expansionsIn, scaffolding, wideDivisions } from "../../analysis/profile/expansions.js";
 import { type Expansion, type MathFunction, startsWideDivision } from "../../isa/nvidia/idioms.js";
-
 import { formatNumber, formatPercent } from "../../model/format.js";
 import type { Instruction } from "../../model/instruction.js";
 import { type Advice, reworded } from "../advice.js";

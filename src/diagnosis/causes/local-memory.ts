@@ -138,7 +138,6 @@ function copiesParameter(executed: ExecutedCode, rows: number[]): boolean {
   const stores = rows.filter((row) => instructions[row]!.memory!.kind === "store");
   const copies = stores.filter((row) => valueWriters(executed, row).some(isParameter));
   // An array may be filled from several parameters, such as pointers to choose among.
-
   const parameters = code.vendor === "nvidia" ? code.constants?.parameters : undefined;
   if (parameters?.every(({ bytes }) => bytes <= POINTER_BYTES)) return false;
   return copies.length > 1 && copies.length > SPILL_SHARE * stores.length && smVersion(code.target)! >= 70;

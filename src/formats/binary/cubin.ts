@@ -2,7 +2,6 @@
 import { loadDecoder } from "../../isa/nvidia/decoder/load.js";
 import { smVersion } from "../../isa/nvidia/generation.js";
 import type { Code } from "../../model/code.js";
-
 import { type NvidiaResources, UNKNOWN_RESOURCES } from "../../model/kernel.js";
 import type { Dimensions } from "../../model/launch.js";
 import { InputError } from "../../model/problems.js";
@@ -33,7 +32,7 @@ export class Cubin {
   readonly target: string;
   /** Kernels, and the device functions that are not part of one, in file order. */
   readonly functions: CubinFunction[];
-  private readonly byName: SectionNames<CubinFunction>;
+  private byName?: SectionNames<CubinFunction>;
   private resourcesOf?: ReturnType<typeof resourceReader>;
   private readonly knownResources = new Map<CubinFunction, NvidiaResources | null>();
   private rowsOf?: ReturnType<typeof lineTableReader>;
@@ -47,7 +46,6 @@ export class Cubin {
     this.functions = elf.sections
       .filter(({ name }) => name.startsWith(TEXT_PREFIX))
       .map((section) => ({ name: section.name.slice(TEXT_PREFIX.length), section }));
-    this.byName = new SectionNames(this.functions);
     const inFile = this.functions
       .map(({ section }) => section)
       .filter(({ offset, size }) => offset + size <= elf.source.size);
@@ -56,6 +54,7 @@ export class Cubin {
   }
 
   named(name: string): CubinFunction[] {
+    this.byName ??= new SectionNames(this.functions);
     return this.byName.all(name);
   }
 

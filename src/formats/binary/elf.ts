@@ -110,7 +110,6 @@ function readSections(source: ByteSource, header: DataView, word: number): ElfSe
   const namesSection = sections[namesIndex === INDEX_ELSEWHERE ? first.link : namesIndex];
   if (!namesSection) throw damaged("The section table has no names");
   const names = readRange(source, namesSection.offset, namesSection.size, "The table of section names");
-
   let budget = MAX_NAME_REUSE * (names.length + table.byteLength);
   for (const section of sections) {
     section.name = textAt(names, table.getUint32(section.index * rowBytes, true));

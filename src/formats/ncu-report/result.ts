@@ -64,8 +64,8 @@ function onDemand(
   record: ReportRecord,
   layout: Layout,
   state: ReportState,
-  metrics: () => Metrics,
-): Pick<Launch, "metrics" | "sections" | "rules"> {
+  metricNames: readonly string[],
+): Pick<Launch, "sections" | "rules"> {
   const load = (): Message => Message.of(record.bytes);
   const each = <T>(result: Message, field: number, what: string, decode: (part: Message) => T | T[]): T[] =>
     result.entries(field).flatMap((at) =>
@@ -78,9 +78,8 @@ function onDemand(
       ),
     );
   return {
-    metrics,
     sections() {
-      const collected = new Set(metrics().names());
+      const collected = new Set(metricNames);
       return each(load(), layout.sections, "sections", (section) => readSection(section, collected));
     },
     rules: () => each(load(), layout.rules, "rule results", readRuleMessages),
@@ -131,7 +130,8 @@ export function readResult(record: ReportRecord, layout: Layout, process: Proces
     durationNs: durationOf(metrics),
     nvtx: readNvtx(result.message(layout.nvtx), result.number(THREAD)),
     clocksLocked: locked === null ? null : locked !== 0,
-    ...onDemand(record, layout, state, reread),
+    metrics: reread,
+    ...onDemand(record, layout, state, metrics.names()),
   };
   const mangledName = kernel?.text(KERNEL.mangledName) || null;
   const target = targetOf(metrics);
