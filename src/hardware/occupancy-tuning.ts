@@ -1,4 +1,5 @@
 // What a change would do to occupancy, found by asking the calculator.
+import { memoized } from "../model/memo.js";
 import {
   MAX_BARRIERS_PER_BLOCK,
   MAX_REGISTERS_PER_THREAD,
@@ -57,17 +58,16 @@ export interface Waves {
 const REMEMBERED_BLOCKS = 1024;
 
 /** For searches: a report asks about the same few blocks thousands of times. Callers share the result. */
-export function perBlock<Result>(
+export function perBlock<Result extends object | null>(
   compute: (sm: SmLimits, block: BlockNeeds) => Result,
 ): (sm: SmLimits, block: BlockNeeds) => Result {
-  const known = new Map<string, Result>();
-  return (sm, block) => {
-    const { threads, registers, sharedBytes, barriers, carveoutBytes, maxThreads } = block;
-    const key = [sm.target, threads, registers, sharedBytes, barriers, carveoutBytes, maxThreads].join();
-    if (known.size === REMEMBERED_BLOCKS) known.clear();
-    if (!known.has(key)) known.set(key, compute(sm, block));
-    return known.get(key)!;
-  };
+  const remembered = memoized(
+    ([sm, block]: [SmLimits, BlockNeeds]) => compute(sm, block),
+    REMEMBERED_BLOCKS,
+    ([{ target }, { threads, registers, sharedBytes, barriers, carveoutBytes, maxThreads }]) =>
+      `${target} ${threads} ${registers} ${sharedBytes} ${barriers} ${carveoutBytes} ${maxThreads}`,
+  );
+  return (sm, block) => remembered([sm, block]);
 }
 
 const NEED_OF = { registers: "registers", shared: "sharedBytes", barriers: "barriers" } as const;

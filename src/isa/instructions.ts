@@ -2,9 +2,9 @@
 import type { Code, Vendor } from "../model/code.js";
 import { type Instruction, type InstructionKind, type Register, register } from "../model/instruction.js";
 import type { MaskedCode } from "../model/lane-mask.js";
+import { memoized } from "../model/memo.js";
 import { InputError } from "../model/problems.js";
 import { rowsWhere } from "../model/rows.js";
-import { memoized } from "./memo.js";
 import { resolveStackJumps } from "./nvidia/flow.js";
 import { isBeforeVolta } from "./nvidia/generation.js";
 import { kindOf } from "./nvidia/opcodes.js";

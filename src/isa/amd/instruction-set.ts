@@ -1,7 +1,7 @@
 // AMD's instruction set, from GCN 3 to RDNA 4 and CDNA. `loadInstructionSet` loads it when an input needs it.
 import type { AmdCode } from "../../model/code.js";
 import type { Instruction } from "../../model/instruction.js";
-import { memoized } from "../memo.js";
+import { memoized } from "../../model/memo.js";
 import { resolveFarJumps } from "./flow.js";
 import { widenImageAddresses } from "./images.js";
 import { maskedCode } from "./masks.js";

@@ -1,8 +1,8 @@
 // What an AMD mnemonic is. Mnemonics are regular, `v_add_co_u32_e64`: a prefix names the unit, a stem the operation and
 // suffixes the types and the encoding. So only stems are listed, and a known stem on a new type needs no change here.
 import type { Category, DataType, InstructionKind, MemorySpace, Operation } from "../../model/instruction.js";
+import { memoized } from "../../model/memo.js";
 import type { WaveUnit } from "../../model/wave.js";
-import { memoized } from "../memo.js";
 
 export interface Opcode extends InstructionKind {
   readonly operation: Operation;

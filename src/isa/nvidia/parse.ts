@@ -7,7 +7,7 @@ import {
   type Register,
   registersOf,
 } from "../../model/instruction.js";
-import { memoized } from "../memo.js";
+import { memoized } from "../../model/memo.js";
 import { flowOf, namesTarget } from "./flow.js";
 import { matrixShape, sizeFragments } from "./matrix.js";
 import { memoryAccess } from "./memory.js";

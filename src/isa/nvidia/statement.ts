@@ -1,6 +1,6 @@
 // Splits a row of SASS text into its guard, opcode, modifiers, results and sources.
 import type { Operand, RegisterOperand } from "../../model/instruction.js";
-import { memoized } from "../memo.js";
+import { memoized } from "../../model/memo.js";
 import { familyOf, opcodeSet } from "./opcodes.js";
 import { copyOf, isAlwaysTrue, isData, isPredicate, parseOperand, splitOperands } from "./operands.js";
 
