@@ -3,7 +3,7 @@ import { fstatSync } from "node:fs";
 import { formatInteger } from "../model/format.js";
 import type { Input } from "../model/input.js";
 import { printableText } from "../presentation/printable.js";
-import type { WorkOptions } from "../queries/work.js";
+import type { Helpers, WorkOptions } from "../queries/work.js";
 import { type CompileFlags, compileOptionsOf } from "./compile-options.js";
 
 /** From the command's start. */
@@ -33,22 +33,27 @@ export async function withProgress<T>(job: (show?: (text: string) => void) => Pr
 export const counter = (verb: string, show?: (text: string) => void): WorkOptions["onProgress"] =>
   show && ((done, total) => show(`${verb}: ${formatInteger(done)} of ${formatInteger(total)} kernels`));
 
-/** Runs a query over the kernels of `inputs`. Without `flags`, by which they were opened, it takes no threads. */
+async function helpersFor(inputs: readonly Input[], flags: CompileFlags): Promise<Helpers | undefined> {
+  if (!inputs.every(({ kind }) => kind === "code")) return undefined;
+  const threads = (await import("../workflows/helpers.js")).threadHelpers(inputs, compileOptionsOf(flags).targets);
+  return flags.project === undefined
+    ? threads
+    : (await import("../workflows/kept-analyses.js")).withKeptAnalyses(threads);
+}
+
+/** Runs a query over the kernels of `inputs`. Without `flags`, by which they were opened, it takes no help. */
 export async function overKernels<T>(
   verb: string,
   inputs: readonly Input[],
   flags: CompileFlags | null,
   query: (work: WorkOptions) => Promise<T>,
 ): Promise<T> {
-  const threaded = flags && inputs.every(({ kind }) => kind === "code");
-  const helpers = threaded
-    ? (await import("../workflows/helpers.js")).threadHelpers(inputs, compileOptionsOf(flags).targets)
-    : undefined;
+  const helpers = flags ? await helpersFor(inputs, flags) : undefined;
   return withProgress((show) => {
     // A trace's analysis counts nothing, and the first count can be long in coming.
     show?.(verb);
     return query({ helpers, onProgress: counter(verb, show) });
-  });
+  }).finally(() => helpers?.end());
 }
 
 /** For a job that prints as it goes. That shows how far it has come on a screen, and in a pipe, which may lead to a pager. */

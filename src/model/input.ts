@@ -38,11 +38,27 @@ export interface ProfileContents extends Kernels {
   session: Session | null;
 }
 
+export interface NvccOutput {
+  fatbin: Uint8Array;
+  log: string;
+}
+
+/** Where a project's cache has a file's compiled code. */
+export interface CacheEntry {
+  path: string;
+  /** Changes with the code, and with any file that the compiler read. */
+  stamp: string;
+}
+
 /** Functions that were not run: source, a binary, a listing or a compiler's log. */
 export interface CodeContents extends Kernels {
   kind: "code";
   /** The macros that a shader's source was compiled with, as NAME or NAME=VALUE. */
   defines?: string[];
+  /** @internal What CUDA source was compiled to, from which another thread can open it. */
+  nvccOutput?: NvccOutput;
+  /** @internal */
+  cacheEntry?: CacheEntry;
 }
 
 /** Host calls, copies and kernels in time. */

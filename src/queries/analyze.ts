@@ -61,7 +61,8 @@ function analyzerFor(input: Input, options: AnalyzeOptions): (selected: Selected
   return async (selected) => {
     const enough = stopAfter && count >= stopAfter.functions && instructions >= stopAfter.instructions;
     if (enough && selected.kernel.kind === "function") return null;
-    const kernel = (await helpers?.analyze(selected, options)) ?? (await analyzeKernel(selected, context));
+    const here = () => analyzeKernel(selected, context);
+    const kernel = await (helpers ? helpers.analyze(selected, options, here) : here());
     count++;
     instructions += kernel.instructionCount ?? 0;
     quoteSource(kernel, sourceOf);

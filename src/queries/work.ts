@@ -4,12 +4,20 @@ import type { KernelPlan } from "./kernel-occupancy.js";
 import type { Selected } from "./select.js";
 import type { SourceFinder } from "./source-text.js";
 
-/** Whatever analyses functions elsewhere, such as on other threads. */
+/** All that the analysis of a function takes from a query's options. */
+export interface FunctionOptions extends KernelPlan {
+  rules?: boolean;
+  findSource?: SourceFinder;
+}
+
+/** Whatever has the analyses of functions from elsewhere, such as other threads. */
 export interface Helpers {
   /** How many jobs must be under way to keep them busy. */
   width: number;
-  /** Null hands the function back. */
-  analyze(selected: Selected, plan: KernelPlan & { findSource?: SourceFinder }): Promise<KernelAnalysis | null>;
+  /** It may hand a function back by calling `here`. */
+  analyze(selected: Selected, options: FunctionOptions, here: () => Promise<KernelAnalysis>): Promise<KernelAnalysis>;
+  /** After the last job. */
+  end(): Promise<void>;
 }
 
 export interface WorkOptions {

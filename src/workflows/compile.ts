@@ -4,15 +4,12 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { isLibraryFile } from "../analysis/location.js";
 import { launchesIn } from "../formats/cuda-source/launches.js";
-import { loggedFunctions } from "../formats/log/ptxas.js";
 import { type OpenOptions, openInput } from "../formats/open.js";
 import { amdTargetName } from "../hardware/amd.js";
 import { smVersion } from "../isa/nvidia/generation.js";
 import { memorySource } from "../model/bytes.js";
-import type { EmbeddedFile, Input, KernelInput } from "../model/input.js";
-import type { Kernel } from "../model/kernel.js";
+import type { EmbeddedFile, Input, KernelInput, NvccOutput } from "../model/input.js";
 import { InputError, type Warning, WarpglassError } from "../model/problems.js";
-import { withKernels } from "../queries/select.js";
 import { type CompilerRequest, uncached } from "../toolchain/compiler.js";
 import { unreadable } from "../toolchain/files.js";
 import { headersOf } from "../toolchain/includes.js";
@@ -36,6 +33,7 @@ import {
 import { inTemporaryFolder } from "../toolchain/temporary-folder.js";
 import { withTorch } from "../toolchain/torch.js";
 import type { AmdSource, Warn } from "./amd-build.js";
+import { openNvccOutput } from "./nvcc-output.js";
 
 const FALLBACK_TARGET = "sm_90";
 /** The nearest come first. Past these there is a library such as CUTLASS. */
@@ -185,14 +183,14 @@ async function compile(source: Source, folder: string, request: CompileRequest):
   const diagnostics = diagnosticsIn(log);
   if (diagnostics) warn("compiler-message", `nvcc says:\n${named(diagnostics)}`);
   warnOfBuild(source, request, warn);
-  const binary = await openOutput(output, source.name, request);
+  const nvccOutput = { fatbin: await readOutput(output), log };
+  const binary = await openOutput(nvccOutput, source.name, request);
   binary.warnings.unshift(...warnings);
-  addLogged(binary.kernels, log);
   if (source.language === "ptx")
     return { ...binary, format: "ptx", files: () => [{ path: "input.ptx", text: () => source.text }] };
   // The line table names the source by its absolute path, which may lie outside the folders that source is read from.
   const own = { path: resolve(source.path), text: () => source.text };
-  return { ...binary, format: "cuda-source", files: () => [own, ...binary.files()] };
+  return { ...binary, kind: "code", format: "cuda-source", nvccOutput, files: () => [own, ...binary.files()] };
 }
 
 const statedTarget = ({ language, text }: Source): string | undefined =>
@@ -239,32 +237,19 @@ function warnOfBuild({ language, text }: Source, options: CompileOptions, warn: 
   }
 }
 
-async function openOutput(path: string, name: string, { disassembler }: CompileRequest): Promise<KernelInput> {
-  try {
-    const source = memorySource(await readFile(path));
-    return withKernels(await openInput(source, { name, ...(disassembler && { disassembler }) }));
-  } catch (error) {
-    if ((error as WarpglassError).code === "ENOENT") {
-      throw new InputError("bad-compiler-flag", "nvcc wrote no code. Check the flags after --.");
-    }
-    if ((error as WarpglassError).code !== "no-gpu-code") throw error;
+function readOutput(path: string): Promise<Uint8Array> {
+  return readFile(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ENOENT") throw error;
+    throw new InputError("bad-compiler-flag", "nvcc wrote no code. Check the flags after --.");
+  });
+}
+
+function openOutput(output: NvccOutput, name: string, { disassembler }: CompileRequest): Promise<KernelInput> {
+  return openNvccOutput(output, { name, ...(disassembler && { disassembler }) }).catch((error: WarpglassError) => {
+    if (error.code !== "no-gpu-code") throw error;
     throw new InputError(
       "no-gpu-code",
       "It compiles, but to no kernel. A template kernel must be launched or explicitly instantiated, and -dlto leaves no machine code.",
     );
-  }
-}
-
-/** Only the log has spills and the compiler's notes. */
-function addLogged(kernels: Kernel[], log: string): void {
-  // ptxas's warnings are already among the diagnostics.
-  const functions = loggedFunctions(log, () => {});
-  const logged = new Map(functions.map((one) => [`${one.mangledName} ${one.target}`, one]));
-  for (const kernel of kernels.filter((one) => one.vendor === "nvidia")) {
-    const own = logged.get(`${kernel.mangledName} ${kernel.target}`);
-    const { spillStoreBytes = null, spillLoadBytes = null } = own?.resources ?? {};
-    kernel.notes = own?.notes ?? [];
-    const { resources } = kernel;
-    kernel.resources = () => ({ ...resources(), spillStoreBytes, spillLoadBytes });
-  }
+  });
 }

@@ -46,6 +46,7 @@ export function asOneInput(inputs: Input[], name: string): Input {
   if (!holdsKernels(first)) throw new InputError("usage", "It holds several traces. Name the one to compare.", name);
   return {
     ...first,
+    ...{ nvccOutput: undefined, cacheEntry: undefined },
     name,
     kernels: inputs.flatMap(kernelsOf),
     files: () => inputs.flatMap(filesOf),

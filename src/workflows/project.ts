@@ -3,7 +3,7 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { amdTargetName } from "../hardware/amd.js";
-import type { KernelInput } from "../model/input.js";
+import type { CacheEntry, KernelInput } from "../model/input.js";
 import { InputError, type Warning, warningOf } from "../model/problems.js";
 import { listNames } from "../queries/name-pattern.js";
 import { headersOf } from "../toolchain/includes.js";
@@ -106,11 +106,24 @@ function requestFor(flags: ProjectFlags, name: string, request: ProjectRequest):
   };
 }
 
+/** HIP is compiled once for each target. */
+function joined(entries: (CacheEntry | null)[]): CacheEntry | undefined {
+  if (entries.length === 0 || entries.includes(null)) return undefined;
+  return { path: entries[0]!.path, stamp: entries.map((entry) => entry!.stamp).join() };
+}
+
 /** Gives its own failure as a value, so that one broken file does not hide the others. */
-async function compileUnit({ file, name, flags }: Unit, request: ProjectRequest): Promise<KernelInput | InputError> {
+async function compileUnit(
+  { file, name, flags }: Unit,
+  request: ProjectRequest,
+  cache: ReturnType<typeof compilerCache>,
+): Promise<KernelInput | InputError> {
   if (flags instanceof InputError) return new InputError(flags.code, flags.message, name);
   try {
-    return await compileFile(file, requestFor(flags, name, request));
+    const entries: (CacheEntry | null)[] = [];
+    const cached = cache((entry) => entries.push(entry));
+    const input = await compileFile(file, { ...requestFor(flags, name, request), cached });
+    return { ...input, kind: "code", cacheEntry: joined(entries) };
   } catch (error) {
     if (error instanceof InputError && (FILE_FAILURES.test(error.code) || error.code === "no-gpu-code")) return error;
     throw error;
@@ -143,13 +156,13 @@ export async function openProject(
 ): Promise<KernelInput[]> {
   const database = findDatabase(build);
   const units = unitsOf(database, paths);
-  const request = { ...given, cached: compilerCache(join(dirname(database), CACHE_FOLDER)) };
+  const cache = compilerCache(join(dirname(database), CACHE_FOLDER));
   const [queue, outcomes] = [[...units.entries()], new Array<KernelInput | InputError>(units.length)];
   let done = 0;
   const work = async (): Promise<void> => {
     for (let next = queue.shift(); next && !given.signal?.aborted; next = queue.shift()) {
       given.onProgress?.(done, units.length, next[1].name);
-      outcomes[next[0]] = await compileUnit(next[1], request).catch((error) => {
+      outcomes[next[0]] = await compileUnit(next[1], given, cache).catch((error) => {
         queue.length = 0;
         throw error;
       });

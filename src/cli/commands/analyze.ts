@@ -76,7 +76,7 @@ async function run(opened: Input[], options: Options): Promise<AnalyzeResult> {
   ]);
   const isQuick = !(options.json || options.all || options.watch) && formatOf(options) === "kernels";
   const isLibrary = inputs.some((input) => input.kind === "code" && input.kernels.length > LIBRARY.functions);
-  const result = await overKernels("Analysing", inputs, isQuick || options.watch ? null : options, (work) =>
+  const result = await overKernels("Analysing", inputs, isQuick ? null : options, (work) =>
     analyze(inputs, {
       ...work,
       ...selectionOf(options),

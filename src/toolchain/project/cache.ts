@@ -4,6 +4,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import * as z from "zod/mini";
+import type { CacheEntry } from "../../model/input.js";
 import type { CachedRun } from "../compiler.js";
 import { type OutputKind, writeOutput } from "../output-file.js";
 import { findProgram } from "../programs.js";
@@ -37,15 +38,18 @@ function prerequisitesIn(rule: string): string[] {
   return (list.match(/(?:\\ |\S)+/g) ?? []).map((path) => resolve(path.replace(/\\([ #])/g, "$1")));
 }
 
-/** A cache in `folder`, for one run of warpglass. An entry that cannot be read or written only costs a compile. */
-export function compilerCache(folder: string): CachedRun {
+/**
+ * A cache in `folder`, for one run of warpglass. An entry that cannot be read or written only costs a compile. `onEntry`
+ * is told of each result: its entry, or null if it has none.
+ */
+export function compilerCache(folder: string): (onEntry: (entry: CacheEntry | null) => void) => CachedRun {
   const digests = new Map<string, string | null>();
   const digestOf = (path: string): string | null => {
     if (!digests.has(path))
       digests.set(path, statSync(path, { throwIfNoEntry: false })?.isFile() ? digest(readFileSync(path)) : null);
     return digests.get(path)!;
   };
-  const restore = async (path: string, output: string): Promise<string | null> => {
+  const restore = async (path: string, output: string): Promise<{ log: string; stamp: string } | null> => {
     const entry = await readFile(path);
     const end = entry.indexOf("\n");
     const [{ log, files, output: made }, bytes] = [
@@ -54,19 +58,17 @@ export function compilerCache(folder: string): CachedRun {
     ];
     if (digest(bytes) !== made || Object.entries(files).some(([file, known]) => digestOf(file) !== known)) return null;
     await writeFile(output, bytes);
-    return log;
+    return { log, stamp: digest(entry.subarray(0, end)) };
   };
-  const keep = async (path: string, output: string, log: string, startMs: number): Promise<void> => {
+  const keep = async (path: string, output: string, log: string, startMs: number): Promise<string | null> => {
     const [read, bytes] = [prerequisitesIn(await readFile(`${output}.d`, "utf8")), await readFile(output)];
     // The compiler may have read a file before or after it was saved.
-    if (read.length === 0 || read.some((file) => statSync(file).mtimeMs >= startMs)) return;
+    if (read.length === 0 || read.some((file) => statSync(file).mtimeMs >= startMs)) return null;
     const files = Object.fromEntries(read.map((file) => [file, digestOf(file)]));
     if (!existsSync(folder)) writeOutput(join(folder, ".gitignore"), "*\n", IGNORE_FILE);
-    writeOutput(
-      path,
-      Buffer.concat([Buffer.from(`${JSON.stringify({ cache: 1, log, output: digest(bytes), files })}\n`), bytes]),
-      ENTRY,
-    );
+    const head = JSON.stringify({ cache: 1, log, output: digest(bytes), files });
+    writeOutput(path, Buffer.concat([Buffer.from(`${head}\n`), bytes]), ENTRY);
+    return digest(head);
   };
   const [startMs, environment] = [
     Date.now(),
@@ -75,7 +77,7 @@ export function compilerCache(folder: string): CachedRun {
       .sort(),
   ];
   const hostCompiler = buildOf(findProgram(process.platform === "win32" ? "cl" : "gcc"));
-  return async (command, output, run) => {
+  return (onEntry) => async (command, output, run) => {
     const path = join(
       folder,
       digest(
@@ -83,9 +85,30 @@ export function compilerCache(folder: string): CachedRun {
       ),
     );
     const known = await restore(path, output).catch(() => null);
-    if (known !== null) return known;
-    const log = await run(["-MD", "-MF", `${output}.d`]);
-    await keep(path, output, log, startMs).catch(() => {});
+    const log = known?.log ?? (await run(["-MD", "-MF", `${output}.d`]));
+    const stamp = known?.stamp ?? (await keep(path, output, log, startMs).catch(() => null));
+    onEntry(stamp === null ? null : { path, stamp });
     return log;
   };
+}
+
+// What `maker` derived from an entry lies beside it: one line that vouches for all three, and then the text.
+
+const derivedPath = ({ path }: CacheEntry): string => `${path}.derived`;
+const voucher = ({ stamp }: CacheEntry, maker: string, text: string): string =>
+  JSON.stringify({ derived: 1, stamp, maker, text: digest(text) });
+
+/** Null if there is none, or it is out of date or damaged. */
+export async function readDerived(entry: CacheEntry, maker: string): Promise<string | null> {
+  const whole = await readFile(derivedPath(entry), "utf8").catch(() => "");
+  const text = whole.slice(whole.indexOf("\n") + 1);
+  return whole.startsWith(`${voucher(entry, maker, text)}\n`) ? text : null;
+}
+
+export function writeDerived(entry: CacheEntry, maker: string, text: string): void {
+  try {
+    writeOutput(derivedPath(entry), `${voucher(entry, maker, text)}\n${text}`, ENTRY);
+  } catch {
+    // It is derived again the next time.
+  }
 }
