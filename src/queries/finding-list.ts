@@ -4,6 +4,7 @@ import type { Finding, Location } from "../model/finding.js";
 import { append } from "../model/grouping.js";
 import { sum } from "../quantities/arithmetic.js";
 import type { KernelAnalysis } from "./analyze-kernel.js";
+import { scalarFallbacks } from "./scalar-fallbacks.js";
 import { sameFile } from "./source-text.js";
 
 /** Its words, offsets and weight are those of the kernel in which it costs most. */
@@ -39,17 +40,27 @@ const LEAST_WEIGHT: Record<string, number> = {
   "expensive-math": 0.26,
   "double-precision": 0.35,
   divergence: 0.15,
-  "local-memory": 0.05,
+  "local-memory": 0.15,
   "loop-invariant-access": 0.05,
 };
 /** Faults of how an access is written. */
 const OF_ACCESS = new Set(["uncoalesced-access", "narrow-access"]);
 
+/** A line that has nothing but one call of a name in capitals. */
+const MACRO_USE = /^([A-Z][A-Z\d_]+)\s*\(.*\)\s*;?\s*(?:\/\/.*)?$/;
+
 const placeKey = ({ file, line }: Pick<Location, "file" | "line">): string => `${line} ${sameFile(file!)}`;
+
+/** A macro is a template by other means: its uses in one file share their fault, and its fix. */
+function lineKey(id: string, location: Location): string {
+  const macro = MACRO_USE.exec(location.text ?? "")?.[1];
+  return macro ? `${id} ${macro} ${sameFile(location.file!)}` : `${id} ${placeKey(location)}`;
+}
 
 function keyOf({ kernel, finding: { id, location } }: Occurrence): string {
   if (!location?.file) return `${id} ${kernel.input} ${kernel.name}`;
-  return OF_WHOLE_KERNEL.has(id) ? `${id} ${sameFile(location.file)} ${kernel.name}` : `${id} ${placeKey(location)}`;
+  const isOfKernel = OF_WHOLE_KERNEL.has(id) && !MACRO_USE.test(location.text ?? "");
+  return isOfKernel ? `${id} ${sameFile(location.file)} ${kernel.name}` : lineKey(id, location);
 }
 
 const weightOf = ({ location, related }: Finding): number =>
@@ -64,6 +75,9 @@ function otherLines({ id, location, related }: Finding): Location[] {
   return OF_WHOLE_KERNEL.has(id) ? [] : related.filter(({ file, weight = 0 }) => file !== null && weight >= least);
 }
 
+const macroUse = ({ location }: Finding): Location[] =>
+  location && MACRO_USE.test(location.text ?? "") ? [location] : [];
+
 /** A kernel of CUB or Thrust is compiled into the user's file, but only the functor in it is theirs to edit. */
 function isInLibrary({ id, location }: Finding): boolean {
   if (!location?.file) return false;
@@ -71,21 +85,28 @@ function isInLibrary({ id, location }: Finding): boolean {
 }
 
 /** Every product in FP32 could be one in TF32, which is a choice for the project and no fault of a line. */
-export function isListed(finding: Finding): boolean {
+function isListed(finding: Finding): boolean {
   const { id, location, lowersPrecision, unlikely } = finding;
   const isSmall = location?.weight !== undefined && weightOf(finding) < (LEAST_WEIGHT[id] ?? 0);
   return !isSmall && !unlikely && !isInLibrary(finding) && !(id === "no-tensor-cores" && lowersPrecision);
 }
 
+/** Each finding that belongs in a project's list, with its kernel. */
+export function listedFindings(kernels: readonly KernelAnalysis[]): Occurrence[] {
+  const isFallback = scalarFallbacks(kernels);
+  return kernels.flatMap((kernel) =>
+    kernel.findings
+      .filter((finding) => isListed(finding) && !(finding.id === "narrow-access" && isFallback(kernel)))
+      .map((finding) => ({ kernel, finding, weight: weightOf(finding) })),
+  );
+}
+
 /** The likeliest to cost most first. No line is named twice for one cause. */
 export function findingsByLine(kernels: readonly KernelAnalysis[]): LineFinding[] {
-  const all = kernels.flatMap((kernel) =>
-    kernel.findings.map((finding) => ({ kernel, finding, weight: weightOf(finding) })),
-  );
   const lines = new Map<string, Occurrence[]>();
   // Instances of a template can differ in which of the same lines is their worst.
   const entryOf = new Map<string, string>();
-  for (const one of all.sort(byCost).filter(({ finding }) => isListed(finding))) {
+  for (const one of listedFindings(kernels).sort(byCost)) {
     const [own, { id }] = [keyOf(one), one.finding];
     const others = otherLines(one.finding).map((place) => `${id} ${placeKey(place)}`);
     const shared = entryOf.get(own);
@@ -93,7 +114,8 @@ export function findingsByLine(kernels: readonly KernelAnalysis[]): LineFinding[
     append(lines, key, one);
     for (const other of others) if (!entryOf.has(other)) entryOf.set(other, key);
   }
-  const named = new Set(lines.keys());
+  const heads = Array.from(lines.values(), ([first]) => first!.finding);
+  const named = new Set(heads.flatMap(({ id, location }) => (location?.file ? `${id} ${placeKey(location)}` : [])));
   const isNew = (key: string): boolean => !named.has(key) && !!named.add(key);
   return Array.from(lines.values(), (occurrences) => {
     const findings = occurrences.map(({ finding }) => finding);
@@ -103,7 +125,9 @@ export function findingsByLine(kernels: readonly KernelAnalysis[]): LineFinding[
     return {
       ...{ id, title, cause, advice, basis, speedup, savedNs },
       location: location && { ...location, ...(callers.length > 0 && { callers }) },
-      related: findings.flatMap(otherLines).filter((place) => isNew(`${id} ${placeKey(place)}`)),
+      related: findings
+        .flatMap((one) => [...macroUse(one), ...otherLines(one)])
+        .filter((place) => isNew(`${id} ${placeKey(place)}`)),
       kernels: [...new Set(occurrences.map(({ kernel }) => kernel.id))],
     };
   });

@@ -147,6 +147,20 @@ test("instances that differ only in which of their lines is worst make one entry
   ).toEqual([[3, 1, 2]]);
 });
 
+test("the uses of one macro in a file make one entry, which names them all", async () => {
+  const [kernel] = (await analyze([await strided([[3, 64]])])).kernels;
+  const [found] = kernel.findings;
+  const kernels = ["COPY(float, copy_f32)", "COPY(int, copy_i32);  // ids", "FILL(int, fill_i32)", "x = AT(i);"].map(
+    (text, line) => ({
+      ...kernel,
+      id: `${line}`,
+      findings: [{ ...found, location: { ...found.location, line: line + 1, text } }],
+    }),
+  );
+  const lines = findingsByLine(kernels).map(({ location, related }) => [location, ...related].map(({ line }) => line));
+  expect(lines).toEqual([[1, 2], [3], [4]]);
+});
+
 test("an access in a library's kernel is not listed under the functor that it calls", async () => {
   const [kernel] = (await analyze([await strided([[3, 64]])])).kernels;
   const [found] = kernel.findings;

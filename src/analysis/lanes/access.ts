@@ -47,6 +47,10 @@ function unitsOf({ address, lanes }: Request, unitBytes: number): number[] {
 
 export const distinctAddresses = (request: Request): number => unitsOf(request, 1).length;
 
+/** How many bases, such as the starts of rows, the lanes' addresses count from. */
+export const distinctBases = ({ address, lanes }: Request): number =>
+  new Set(lanesIn(lanes).map((lane) => address.groups[lane])).size;
+
 /** The most lanes that name one address. */
 export function mostSharers({ address, lanes }: Request): number {
   const places = lanesIn(lanes).map((lane) => placeOf(address, lane));

@@ -36,6 +36,8 @@ function widthInCode(code: Code): number | null {
     const source = instructions[from ?? -1]?.sources[0];
     return source ? indexAxis(source) : null;
   };
+  // With tensor cores, x is mostly the lane, and y is scaled by the rows of a warp's fragment.
+  const hasFragments = instructions.some(({ category }) => category === "tensor-core");
   const widths = indexReadsOf(code)[0]!.flatMap((read) =>
     uses(read).flatMap((row) => {
       const { operation, sources } = instructions[row]!;
@@ -43,8 +45,8 @@ function widthInCode(code: Code): number | null {
       const [scaled, factor, addend] = shifts ? [sources[0], sources[2], sources[1]] : sources;
       if ((!shifts && operation !== "multiply-add") || factor?.kind !== "immediate") return [];
       const [outer, inner] = [indexIn(scaled, row), indexIn(addend, row)];
-      const counts =
-        outer && outer.axis === (outer.of === "block" ? 0 : 1) && inner?.of === "thread" && inner.axis === 0;
+      const scalesRow = outer?.of === "block" ? outer.axis === 0 : outer?.axis === 1 && !hasFragments;
+      const counts = scalesRow && inner?.of === "thread" && inner.axis === 0;
       return counts ? [shifts ? 2 ** factor.value : factor.value] : [];
     }),
   );

@@ -1,6 +1,7 @@
 // What the rows of a profile feed each other.
 import { perCode } from "../../isa/instructions.js";
-import { type Instruction, registersOf } from "../../model/instruction.js";
+import { type Instruction, type Register, registersOf } from "../../model/instruction.js";
+import { controlFlowOf } from "../control-flow.js";
 import { defUseOf } from "../def-use.js";
 import { type ExecutedCode, isGlobalLoad } from "./executed-code.js";
 
@@ -43,6 +44,38 @@ export function addressIsLoaded(executed: ExecutedCode, row: number): boolean {
   const known = knownLoaded(executed.code);
   if (!known.has(row)) known.set(row, sourceOf(executed, addressWriters(executed, row), isGlobalLoad) !== undefined);
   return known.get(row)!;
+}
+
+/** Whether what a row gives is stored in shared memory, as it is or unpacked, before it is multiplied by a matrix. */
+export function endsInShared({ code, instructions }: ExecutedCode, row: number): boolean {
+  const reached = new Set([row]);
+  for (const at of reached) {
+    const { memory, category } = instructions[at]!;
+    if (memory?.sharedAddress || (memory?.space === "shared" && memory.kind === "store")) return true;
+    if (category === "tensor-core" || (memory && at !== row) || reached.size >= MAX_STEPS) continue;
+    for (const use of defUseOf(code).uses(at)) reached.add(use);
+  }
+  return false;
+}
+
+/** The most bytes a thread that the global loads of a row's block have asked for, and that nothing has waited for yet. */
+export function bytesInFlight({ code, instructions }: ExecutedCode, row: number): number {
+  const { blocks, blockOf } = controlFlowOf(code);
+  const { start, end } = blocks[blockOf[row]!]!;
+  const pending = new Map<Register, { bytes: number }>();
+  let [bytes, most] = [0, 0];
+  for (const instruction of instructions.slice(start, end)) {
+    for (const load of instruction.reads.flatMap((id) => pending.get(id) ?? [])) {
+      bytes -= load.bytes;
+      load.bytes = 0;
+    }
+    if (!isGlobalLoad(instruction)) continue;
+    const load = { bytes: instruction.memory!.bytes ?? 0 };
+    for (const id of instruction.writes) pending.set(id, load);
+    bytes += load.bytes;
+    most = Math.max(most, bytes);
+  }
+  return most;
 }
 
 /** The rows whose operands come from what the kernel loaded, as against its indices and parameters. */

@@ -15,6 +15,9 @@ export interface AccessLayout {
 export interface GlobalLayout extends AccessLayout {
   /** Whether it and the like accesses beside it, such as to a structure's other fields, use up the sectors they touch. */
   sharesSectors: boolean;
+  /** How many different addresses a request has, and in how many rows of a pitched access they lie. */
+  addresses: number;
+  rows: number;
 }
 
 /** Both sides have work; one side has; the condition is data; or the number of a loop's trips is. */

@@ -6,7 +6,7 @@ import { REGISTER_LIMIT, registersOf } from "../../model/instruction.js";
 import type { Dimensions } from "../../model/launch.js";
 import type { InstructionProfile } from "../../quantities/instruction-profile.js";
 import { isStridedView } from "../given-strides.js";
-import { distinctAddresses, type Request, sectorCost, spreadOf, strideOf } from "../lanes/access.js";
+import { distinctAddresses, distinctBases, type Request, sectorCost, spreadOf, strideOf } from "../lanes/access.js";
 import { spansTwoAxes } from "../lanes/block-shape.js";
 import { type Lanes, lanesOf, type Prediction } from "../lanes/lanes.js";
 import { LANES, Spread } from "../lanes/value.js";
@@ -27,6 +27,13 @@ const layoutOf = ({ actual, ideal, pitched, worst }: Prediction): AccessLayout =
   stride: strideOf(worst),
 });
 
+const globalLayoutOf = (sectors: Prediction): GlobalLayout => ({
+  ...layoutOf(sectors),
+  sharesSectors: false,
+  addresses: distinctAddresses(sectors.worst),
+  rows: sectors.pitched ? distinctBases(sectors.worst) : 1,
+});
+
 function globalLayouts(code: Code, lanes: Lanes, runs: (row: number) => boolean): Map<number, GlobalLayout> {
   const layouts = new Map<number, GlobalLayout>();
   const writers = new Int32Array(REGISTER_LIMIT).fill(-1);
@@ -36,7 +43,7 @@ function globalLayouts(code: Code, lanes: Lanes, runs: (row: number) => boolean)
     const isJudged =
       memory?.space === "global" && memory.bytes !== null && runs(row) && !isStridedView(code, lanes, row);
     const sectors = isJudged ? lanes.sectors(row) : null;
-    if (sectors) layouts.set(row, { ...layoutOf(sectors), sharesSectors: false });
+    if (sectors) layouts.set(row, globalLayoutOf(sectors));
     if (sectors && sectors.actual > sectors.ideal && memory?.address) {
       const parts = registersOf(memory.address).map((id) => `${id}@${writers[id]}`);
       const key = `${memory.kind} ${loopsOf(code).at(row)?.header} ${parts}`;

@@ -10,7 +10,7 @@ import { DOT, fill, hang, padStart, paragraphs, wrap } from "../../presentation/
 import { renderInputs } from "../../presentation/text/overview.js";
 import type { AnalyzeResult } from "../../queries/analyze.js";
 import type { KernelAnalysis } from "../../queries/analyze-kernel.js";
-import { findingsByLine, isListed, type LineFinding } from "../../queries/finding-list.js";
+import { findingsByLine, type LineFinding, listedFindings } from "../../queries/finding-list.js";
 import { diagnosticLines, type PathOf } from "./diagnostics.js";
 import type { Terminal } from "./terminal.js";
 
@@ -48,7 +48,7 @@ function summary({ kernels }: AnalyzeResult, count: number, shown: number): stri
   const silenced = new Set(
     kernels.flatMap((kernel) => kernel.silenced ?? []).map(({ id, file, line }) => `${id} ${line} ${file}`),
   ).size;
-  const unlisted = kernels.flatMap(({ findings }) => findings.filter((finding) => !isListed(finding))).length;
+  const unlisted = kernels.flatMap(({ findings }) => findings).length - listedFindings(kernels).length;
   const withoutCode = kernels.filter(({ kind, code }) => kind === "function" && !code).length;
   const thin = kernels.filter(({ kind, diagnosis }) => kind !== "function" && !diagnosis).length;
   const unfollowed = kernels.filter(({ code }) => Object.values(code?.unfollowed ?? {}).flat().length > 0).length;

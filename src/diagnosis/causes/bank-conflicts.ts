@@ -1,6 +1,13 @@
 // Shared-memory accesses in which several lanes need different words of one bank.
 
-import { isAtomic, total, usesTensorCores } from "../../analysis/profile/executed-code.js";
+import { sourceOf, valueWriters } from "../../analysis/profile/data-flow.js";
+import {
+  type ExecutedCode,
+  isAtomic,
+  isGlobalLoad,
+  total,
+  usesTensorCores,
+} from "../../analysis/profile/executed-code.js";
 import type { AccessLayout } from "../../analysis/profile/layout.js";
 import { formatCount, formatInteger, formatNumber } from "../../model/format.js";
 import { FIXED } from "../calibration.js";
@@ -14,6 +21,8 @@ import { hasRows, type WithRows } from "../subject.js";
 const COUNTER_NOISE = 0.25;
 /** Of all passes through shared memory. */
 const NOTABLE_SHARE = 0.1;
+/** Shared memory takes 128 bytes a cycle, and L2 gives an SM about a quarter of that. */
+const HIDDEN_DEGREE = 4;
 const WASTE_PER_PASS = 4;
 /** From here on a stride is likely to be the length of a row. */
 const SHORTEST_ROW = 64;
@@ -97,12 +106,20 @@ function fromLayout({
   return describe(degree, actual, ideal, `${crowd}${pitched ? " or more" : ""} fall in one bank`);
 }
 
+function fillsFromGlobal(executed: ExecutedCode, row: number): boolean {
+  const { kind } = executed.instructions[row]!.memory!;
+  return (
+    kind === "copy" || (kind === "store" && sourceOf(executed, valueWriters(executed, row), isGlobalLoad) !== undefined)
+  );
+}
+
 function byInstruction({ executed, cost, machine }: WithRows): Fault | null {
   const [wavefronts, excess] = [executed.profile.sharedWavefronts!, executed.profile.excessSharedWavefronts!];
   const rows = executed.rows((one, row) => !isAtomic(one) && excess[row]! > 0 && excess[row]! < wavefronts[row]!);
   if (rows.length === 0) return null;
   const place = { rows, weight: (row: number) => WASTE_PER_PASS * excess[row]! };
-  const layout = executed.layout?.shared(worstRow(executed.code, place));
+  const worst = worstRow(executed.code, place);
+  const layout = executed.layout?.shared(worst);
   const needsAlignment =
     usesTensorCores(executed) || rows.some((row) => executed.instructions[row]!.memory?.bytes === 16);
   const isShortStride = layout?.stride && layout.stride !== layout.bytes && layout.stride < SHORTEST_ROW;
@@ -129,6 +146,7 @@ function byInstruction({ executed, cost, machine }: WithRows): Fault | null {
       },
     },
     minor: spare < NOTABLE_SHARE * total(wavefronts, executed.rows()),
+    unlikely: !!layout && layout.degree <= HIDDEN_DEGREE && fillsFromGlobal(executed, worst),
     dependsOnBlock: true,
   };
 }

@@ -2,7 +2,7 @@
 
 import { defUseOf } from "../../analysis/def-use.js";
 import { multipliesMatrices } from "../../analysis/patterns/matrices.js";
-import { addressWriters, dataRows, helpersOf } from "../../analysis/profile/data-flow.js";
+import { addressWriters, bytesInFlight, dataRows, helpersOf } from "../../analysis/profile/data-flow.js";
 import {
   type ExecutedCode,
   isAtomic,
@@ -41,6 +41,7 @@ const LEAST_SHARE = 0.6;
 const NOTABLE_DENSITY = 0.02;
 /** Accesses are dense when their threads use their sectors' bytes, give or take this share. */
 const DENSE_WITHIN = 0.25;
+const LEAST_ADDRESSES = WARP_SIZE / 2;
 const WASTE = 6;
 
 const vectorType = (bytes: number): string =>
@@ -63,7 +64,8 @@ function possibleWidth(executed: ExecutedCode, row: number): number | null {
   const bytes = bytesOf(executed, row);
   if (executed.layout) {
     const layout = executed.layout.global(row);
-    if (!layout?.stride) return null;
+    // Threads that share their addresses look something up.
+    if (!layout?.stride || layout.addresses < LEAST_ADDRESSES) return null;
     if (layout.stride === bytes) return bytes <= WORD_BYTES ? WIDEST_BYTES : null;
     const fitsVector = layout.stride > bytes && [4, 8, WIDEST_BYTES].includes(layout.stride);
     return fitsVector && isShortRun(layout) && (bytes < WORD_BYTES || isWasteful(layout)) ? layout.stride : null;
@@ -88,6 +90,15 @@ function widened(executed: ExecutedCode, rows: number[], bytes: number): Change 
     resources: { l2: Math.max(1 / factor, (bytes / WORD_BYTES) ** FIXED.requestPower) },
     blocks: 1 / factor,
   };
+}
+
+/**
+ * A thread's neighbouring words are in flight together already. By tools/width-bench.cu on an H200, eight halves in
+ * flight gain at most 15% from a wide access, and two gain 3% as one word. Bytes always gain 30% or more.
+ */
+function gainsLittle(executed: ExecutedCode, row: number, width: number): boolean {
+  const bytes = bytesOf(executed, row);
+  return bytes >= WORD_BYTES || (bytes > 1 && (width <= WORD_BYTES || bytesInFlight(executed, row) >= WIDEST_BYTES));
 }
 
 function inStream({ executed, cost, pattern }: WithRows): Fault | null {
@@ -144,8 +155,7 @@ function inStream({ executed, cost, pattern }: WithRows): Fault | null {
       change: cost && widened(executed, rows, mean),
     },
     minor: shareOf(executed, rows) < NOTABLE_DENSITY,
-    // A thread's neighbouring words are in flight together already.
-    unlikely: !cost && bytes >= WORD_BYTES,
+    unlikely: !cost && gainsLittle(executed, worst, width),
   };
 }
 

@@ -108,6 +108,12 @@ function withLibrary(subject: Counted, math: number[]): string {
   return ` In TF32, a library would take about ${formatDuration(Number(timeOf(after).toPrecision(1)))}.`;
 }
 
+/** Beside more integer dot products, the floats only apply the scales of quantised blocks. */
+function multipliesIntegers({ instructions, executions, rows }: ExecutedCode, math: number[]): boolean {
+  const dots = rows(({ opcode }) => opcode.startsWith("IDP"));
+  return instructions[math[0]!]!.category === "integer" || total(executions, dots) > total(executions, math);
+}
+
 function find(subject: Subject): Fault | null {
   const { executed, cost, pattern, machine } = subject;
   if (!executed || !multipliesMatrices(pattern) || usesTensorCores(executed)) return null;
@@ -116,7 +122,7 @@ function find(subject: Subject): Fault | null {
   if (executed.layout && (!tile || (tile[1] === 1 && !executed.layout.spansTwoAxes()))) return null;
   const { executions, profile } = executed;
   const math = productRows(executed);
-  if (math.length === 0 || executed.instructions[math[0]!]!.category === "integer") return null;
+  if (math.length === 0 || multipliesIntegers(executed, math)) return null;
   const input = inputOf(executed, math);
   if (!machine.tensorInputs.includes(input)) return null;
   const isAtPeak = cost && input === "tf32" && multiplyAddNs(cost, executed, math) >= AT_FP32_PEAK * cost.durationNs;

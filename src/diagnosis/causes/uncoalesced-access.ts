@@ -3,16 +3,18 @@
 import { hasIncrement } from "../../analysis/given-strides.js";
 import { loopsOf } from "../../analysis/loops.js";
 import { multipliesMatrices } from "../../analysis/patterns/matrices.js";
-import { addressIsLoaded } from "../../analysis/profile/data-flow.js";
+import { addressIsLoaded, endsInShared } from "../../analysis/profile/data-flow.js";
 import {
   type ExecutedCode,
   idealSectors,
   isAtomic,
+  isGlobalLoad,
   threadBytes,
   total,
   usesTensorCores,
 } from "../../analysis/profile/executed-code.js";
 import { type GlobalLayout, isShortRun, isWasteful } from "../../analysis/profile/layout.js";
+import type { Code } from "../../model/code.js";
 import { formatInteger, formatNumber, formatPercent } from "../../model/format.js";
 import { ratio } from "../../quantities/arithmetic.js";
 import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
@@ -37,6 +39,8 @@ import { type Counted, hasRows, isCounted, type WithRows } from "../subject.js";
 const LEAST_EXCESS = 0.22;
 /** Less of a kernel's traffic than this, such as a GEMM's last stores, needs a price to be worth a rewrite. */
 const NOTABLE_SHARE = 0.15;
+/** Of the bytes that a kernel loads. */
+const HEADER_SHARE = 0.25;
 const WASTE_PER_SECTOR = 2;
 /** Up to here a stride is likely to be a structure's size, and beyond it a row's. */
 const LARGEST_STRUCTURE = 64;
@@ -94,12 +98,16 @@ const GATHERED: Remedy = {
   },
 };
 
+/** Whether most threads are in the same row as their neighbour. */
+const takesPieces = ({ pitched, addresses, rows }: GlobalLayout): boolean => pitched && addresses > 2 * rows;
+
 /** How the addresses lie, where the code tells, and the fix for that. */
 function remedyFor(layout: GlobalLayout | null): [description: string | null, Remedy] {
   if (!layout) return [null, COLUMNS];
   const { stride, bytes, pitched, actual, ideal } = layout;
   if (stride === bytes) return ["A warp takes short pieces of many rows", SHORT_ROWS];
   const strideExplains = stride !== null && actual <= (ideal * stride) / bytes;
+  if (pitched && !strideExplains && takesPieces(layout)) return ["A warp takes short pieces of many rows", SHORT_ROWS];
   if (pitched && !strideExplains) return ["Neighbouring threads are a run-time stride apart", COLUMNS];
   if (stride === null) return ["A warp's addresses are scattered", COLUMNS];
   return [
@@ -119,8 +127,15 @@ function belowL1(cost: Cost, reads: number, writes: number): { l2: number; dram:
   };
 }
 
-const describe = (sectors: number, ideal: number): Pick<Fault, "cause" | "evidence" | "conspicuous"> => ({
-  cause: `The threads of a warp touch scattered addresses, so a request moves ${formatNumber(sectors)} sectors of 32 bytes where ${formatNumber(ideal)} would do: ${formatPercent(100 * (1 - ideal / sectors))} of that traffic is waste.`,
+const SCATTERED = "The threads of a warp touch scattered addresses, so";
+const IF_PITCHED = "The code does not tell how far apart the rows are. If it is 32 bytes or more,";
+
+const describe = (
+  sectors: number,
+  ideal: number,
+  why = SCATTERED,
+): Pick<Fault, "cause" | "evidence" | "conspicuous"> => ({
+  cause: `${why} a request moves ${formatNumber(sectors)} sectors of 32 bytes where ${formatNumber(ideal)} would do: ${formatPercent(100 * (1 - ideal / sectors))} of that traffic is waste.`,
   evidence: [fact("sectors per request", sectors, "sector"), fact("ideal sectors per request", ideal, "sector")],
   conspicuous: true,
 });
@@ -163,6 +178,23 @@ function thenWiden({ executed, cost, pattern }: Counted, worst: number): Fix | n
   };
 }
 
+const isIncrement = (code: Code, row: number, { pitched }: GlobalLayout): boolean =>
+  pitched && !loopsOf(code).at(row) && hasIncrement(code, row);
+
+/** A load from packed records, whose other bytes the kernel reads too: only L1 sees the waste, and little of it. */
+function isServedByL1(executed: ExecutedCode, rows: number[], worst: number, layout: GlobalLayout): boolean {
+  const { instructions } = executed;
+  if (!isGlobalLoad(instructions[worst]!)) return false;
+  const { stride, bytes, pitched, sharesSectors, addresses } = layout;
+  const hasGaps = stride !== bytes;
+  // The sectors of a piece with gaps are there for the loads that fill them.
+  if (takesPieces(layout) && hasGaps && layout.actual < addresses) return true;
+  if ((pitched && stride === null) || !hasGaps || (stride ?? 0) >= SECTORS_PER_LINE * SECTOR_BYTES) return false;
+  const own = rows.filter((row) => isGlobalLoad(instructions[row]!) && executed.layout!.global(row)?.stride === stride);
+  const isHeader = threadBytes(executed, own) < HEADER_SHARE * threadBytes(executed, executed.rows(isGlobalLoad));
+  return stride === null ? sharesSectors && layout.actual < addresses : sharesSectors || isHeader;
+}
+
 function byInstruction(subject: WithRows): Fault | null {
   const { executed, cost } = subject;
   const rows = scatteredRows(executed);
@@ -175,24 +207,29 @@ function byInstruction(subject: WithRows): Fault | null {
   const gathers = new Set(rows.filter((row) => !layout && addressIsLoaded(executed, row)));
   const [how, byLayout] = remedyFor(layout);
   const remedy =
-    total(excess, gathers) > total(excess, rows) / 2 ? GATHERED : usesTensorCores(executed) ? FRAGMENTS : byLayout;
+    total(excess, gathers) > total(excess, rows) / 2
+      ? GATHERED
+      : usesTensorCores(executed) && !endsInShared(executed, worst)
+        ? FRAGMENTS
+        : byLayout;
 
   const telling = rows.filter((row) => excess[row]! > (0.1 * total(excess, rows)) / rows.length);
   const kinds = new Set(telling.map((row) => (instructions[row]!.memory?.kind === "store" ? "stores" : "loads")));
   const shown = layout ? [worst] : rows;
   const requests = total(executions, shown);
-  const words = describe(total(sectors, shown) / requests, idealSectors(executed, shown) / requests);
+  const words = describe(
+    total(sectors, shown) / requests,
+    idealSectors(executed, shown) / requests,
+    layout?.pitched ? IF_PITCHED : SCATTERED,
+  );
   const further = isCounted(subject) && gathers.size === 0 && thenWiden(subject, worst);
-  const doubts = [
-    layout?.pitched && "That holds unless the stride is under 32 bytes.",
-    layout?.sharesSectors && "Nearby accesses use the rest, but each pays for them all in L1.",
-  ];
+  const doubt = layout?.sharesSectors ? " Nearby accesses use the rest, but each pays for them all in L1." : "";
   return {
     ...words,
     title: how
       ? `${how} in a global ${instructions[worst]!.memory!.kind}`
       : `Uncoalesced global ${[...kinds].sort().join(" and ")}`,
-    cause: [words.cause, ...doubts].filter(Boolean).join(" "),
+    cause: words.cause + doubt,
     evidence: [...words.evidence, ...(layout?.stride ? [fact("stride between lanes", layout.stride, "byte")] : [])],
     place,
     fix: { ...remedy, change: cost && coalesced(cost, executed, rows, gathers) },
@@ -201,7 +238,7 @@ function byInstruction(subject: WithRows): Fault | null {
     minor:
       (multipliesMatrices(subject.pattern) && !rows.some((row) => loopsOf(code).at(row))) ||
       total(excess, rows) < NOTABLE_SHARE * total(sectors, executed.rows()),
-    unlikely: !!layout?.pitched && !loopsOf(code).at(worst) && hasIncrement(code, worst),
+    unlikely: !!layout && (isServedByL1(executed, rows, worst, layout) || isIncrement(code, worst, layout)),
     dependsOnBlock: true,
   };
 }

@@ -1,0 +1,95 @@
+// What well-tuned kernels do on purpose or cannot avoid: it is described rightly, and marked as unlikely to cost much.
+import { expect, test } from "vitest";
+import { UNKNOWN_RESOURCES } from "../../src/model/kernel.js";
+import { analyzeCode } from "../../src/queries/analyze-code.js";
+import { scalarFallbacks } from "../../src/queries/scalar-fallbacks.js";
+import { factsOf } from "../support/diagnosis.js";
+import { sass } from "../support/sass.js";
+
+const analyzed = (listing, target = "sm_90") =>
+  analyzeCode(factsOf(sass(`S2R R0, SR_TID.X\n${listing}\nEXIT`, target), UNKNOWN_RESOURCES));
+const found = (id, listing, target = undefined) => analyzed(listing, target).findings.find((one) => one.id === id);
+const verdict = (id, listing) => {
+  const finding = found(id, listing);
+  return finding ? (finding.unlikely ? "unlikely" : "likely") : "none";
+};
+const times = (count, row) => Array.from({ length: count }, (_, at) => row(at)).join("\n");
+const element = (bytes, to = "R2", base = "0x210") => `IMAD.WIDE ${to}, R0, ${bytes}, c[0x0][${base}]`;
+const MMA = "HMMA.16816.F32 R40, R8, R16, R40";
+
+test.each([
+  ["a tile filled with a 2-way conflict", 8, "LDG.E R8, [R2.64]\nSTS [R4], R8", "unlikely"],
+  ["a tile filled with a 32-way conflict", 128, "LDG.E R8, [R2.64]\nSTS [R4], R8", "likely"],
+  ["a 2-way conflict on computed values", 8, "STS [R4], R0", "likely"],
+  ["a 2-way conflict on loads", 8, "LDS R8, [R4]", "likely"],
+])("%s", (_, stride, accesses, expected) => {
+  expect(verdict("bank-conflicts", `${element(4)}\nIMAD R4, R0, ${stride}, RZ\n${accesses}`)).toBe(expected);
+});
+
+const words = (count) => times(count, (at) => `LDG.E R${8 + at}, [R2.64+${4 * at}]`);
+const payload = `${element(16, "R4", "0x218")}\n${times(2, (at) => `LDG.E.128 R${20 + 4 * at}, [R4.64+${4096 * at}]`)}`;
+
+test.each([
+  ["one field of a record", `${element(36)}\n${words(1)}`, "likely"],
+  ["all its fields", `${element(36)}\n${words(9)}`, "unlikely"],
+  ["its header, beside a payload", `${element(36)}\n${words(1)}\n${payload}`, "unlikely"],
+  ["words of a long row", `${element(512)}\n${words(8)}`, "likely"],
+  ["all its fields, stored", `${element(36)}\n${times(9, (at) => `STG.E [R2.64+${4 * at}], R0`)}`, "likely"],
+])("%s", (_, listing, expected) => expect(verdict("uncoalesced-access", listing)).toBe(expected));
+
+test("a run-time pitch is not the stride between neighbours of one row, and its size is not claimed", () => {
+  const pitched = (row, column) =>
+    found("uncoalesced-access", `${row}\n${column}\nIMAD R0, R5, c[0x0][0x220], R6\n${element(4)}\n${words(1)}`);
+  const column = pitched("MOV R5, R0", "S2R R6, SR_CTAID.X");
+  expect(column.title).toContain("a run-time stride apart");
+  expect(column.cause).toContain("If it is 32 bytes or more, a request moves 32 sectors");
+  const uneven = "LOP3.LUT R6, R0, 0x7, RZ, 0xc0, !PT\nIMAD R6, R6, R6, RZ";
+  expect(pitched("SHF.R.U32.HI R5, RZ, 0x3, R0", uneven).title).toContain("short pieces of many rows");
+});
+
+test("only a load that the tensor cores take directly is a fragment's", () => {
+  const advice = (use) =>
+    found("uncoalesced-access", `${element(256)}\nloop:\n${words(1)}\n${use}\n${MMA}\n@UP0 BRA loop`).advice;
+  expect([advice("NOP"), advice("STS [R0.X4], R8\nLDS R8, [R0.X4]")].map((one) => one.includes("fragment"))).toEqual([
+    true,
+    false,
+  ]);
+});
+
+const half = (at) => `LDG.E.U16 R${8 + at}, [R2.64+${512 * at}]`;
+const add = (at) => `IADD3 R30, R30, R${8 + at}, RZ`;
+
+test.each([
+  ["eight halves in flight", `${element(2)}\n${times(8, half)}\n${times(8, add)}`, "unlikely"],
+  ["eight halves, each waited for", `${element(2)}\n${times(8, (at) => `${half(at)}\n${add(at)}`)}`, "likely"],
+  ["sixteen bytes in flight", `${element(1)}\n${times(16, half).replaceAll("U16", "U8")}`, "likely"],
+  ["a pair of halves", `${element(4)}\nLDG.E.U16 R8, [R2.64]\nLDG.E.U16 R9, [R2.64+2]`, "unlikely"],
+  ["halves that threads share", `SHF.R.U32.HI R0, RZ, 0x3, R0\n${element(2)}\n${half(0)}`, "none"],
+])("%s", (_, listing, expected) => expect(verdict("narrow-access", listing)).toBe(expected));
+
+test("before Hopper, a generic address is shared memory's only with the high word of its window", () => {
+  const through = (rows) => !!found("generic-address", `${rows}\nLD.E R4, [R2.64]`, "sm_89");
+  const low = "IADD3 R2, R0, c[0x0][0x18], RZ";
+  expect(through(`${low}\nMOV R3, c[0x0][0x1c]`)).toBe(true);
+  expect(through(`${low}\nIADD3 R2, R2, -c[0x0][0x18], RZ\nMOV R3, c[0x0][0x164]`)).toBe(false);
+});
+
+test("with tensor cores, a factor of threadIdx.y is no width of the block", () => {
+  const index = "S2R R1, SR_TID.Y\nIMAD R2, R1, 0x8, R0";
+  expect([index, `${index}\n${MMA}`].map((listing) => analyzed(listing).code.block[0])).toEqual([8, 32]);
+});
+
+test("an instance for single halves is a fallback where its file has one for pairs", () => {
+  const instance = (input, name, type) => ({
+    ...{ input, name, kind: "function", target: "sm_90" },
+    demangledName: `void ns::${name}<${type}, 4>(${type}*)`,
+  });
+  const kernels = [
+    instance("a.cu", "add", "__half"),
+    instance("a.cu", "add", "__half2"),
+    instance("a.cu", "add", "__nv_bfloat16"),
+    instance("a.cu", "copy", "__half"),
+    instance("b.cu", "add", "__half"),
+  ];
+  expect(kernels.map(scalarFallbacks(kernels))).toEqual([true, false, false, false, false]);
+});
