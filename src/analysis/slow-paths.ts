@@ -1,9 +1,11 @@
 // The paths that code takes only in odd cases, which count for nothing where a branch's outcome is not known.
 import { instructionsOf, perCode } from "../isa/instructions.js";
+import { queriesSpace } from "../isa/nvidia/idioms.js";
 import type { Code } from "../model/code.js";
 import type { Instruction } from "../model/instruction.js";
 import { controlFlowOf, type Routine } from "./control-flow.js";
 import { defUseOf } from "./def-use.js";
+import { isFromSharedWindow } from "./profile/data-flow.js";
 
 /** `sinf` and its like take a slow path for arguments beyond about this size. */
 const HUGE = 1e5;
@@ -33,7 +35,34 @@ export function isForHugeFloats(code: Code, index: number): boolean {
   return test !== null && outcomeIfHuge(instructionsOf(code)[test]!) === ((start !== end) !== guard!.inverted);
 }
 
-/** Whether a block begins a path for odd cases: the math library's, a parted warp's, or a `printf` or `assert`. */
+/**
+ * A generic atomic that only global memory has tells whether it was done. If not, the code asks for the address's space,
+ * and does it by hand: first for shared memory, and then for the others. For a block that one conditional branch leads to.
+ */
+function standsInForAtomic(code: Code, index: number): boolean {
+  const [{ blocks }, instructions] = [controlFlowOf(code), instructionsOf(code)];
+  const { start, end, predecessors } = blocks[index]!;
+  const branch = blocks[predecessors[0]!]!.end - 1;
+  const { guard } = instructions[branch]!;
+  const test = guard?.first == null ? null : defUseOf(code).onlyDefinition(branch, guard.first);
+  if (test === null) return false;
+  if (instructions[test]!.memory?.kind === "atomic")
+    return instructions.slice(start, end).some(queriesSpace) && !isFromSharedWindow({ code, instructions }, test);
+  const isOtherSpace = (start !== branch + 1) === guard!.inverted;
+  return queriesSpace(instructions[test]!) && isOtherSpace && followsAtomic(code, predecessors[0]!);
+}
+
+function followsAtomic(code: Code, index: number): boolean {
+  const { blocks } = controlFlowOf(code);
+  const before = blocks[index]!.predecessors.map((from) => blocks[from]!);
+  return before.some(({ start, end }) =>
+    instructionsOf(code)
+      .slice(start, end)
+      .some(({ opcode }) => opcode === "ATOM"),
+  );
+}
+
+/** Whether a block begins a path for odd cases: the math library's, an atomic's, a parted warp's, or a `printf` or `assert`. */
 function beginsSlowPath(code: Code, index: number, helpers: ReadonlySet<number | null>): boolean {
   const { blocks } = controlFlowOf(code);
   const instructions = instructionsOf(code);
@@ -42,6 +71,7 @@ function beginsSlowPath(code: Code, index: number, helpers: ReadonlySet<number |
   const branch = from && instructions[from.end - 1]!;
   if (!from || !branch?.flow?.conditional || branch.flow.kind === "call") return false;
   if (instructions[end - 1]!.flow?.kind === "call" && callee === null) return true;
+  if (standsInForAtomic(code, index)) return true;
   if (from.successors.length < 2) return false;
   if (helpers.has(callee) && end - start <= CALL_ROWS) return true;
   return branch.modifiers.includes("DIV") ? start !== from.end : isForHugeFloats(code, index);

@@ -89,6 +89,8 @@ export function commonResources(
 /** How a function that was not run is launched, as far as its source or its budgets say. */
 export interface StatedLaunch {
   block?: Dimensions;
+  /** Of a block whose other sizes are not constants. */
+  blockWidth?: number;
   dynamicSharedBytes?: Bytes;
 }
 

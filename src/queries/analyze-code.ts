@@ -62,10 +62,11 @@ function blockFor(
   { maxThreadsPerBlock }: Resources,
   given: number | Dimensions | undefined,
   isWhole: boolean,
+  width: number | undefined,
 ) {
   const shape: Dimensions | undefined = typeof given === "number" ? [given, 1, 1] : given;
   if (shape && (isWhole || shape[1] * shape[2] > 1)) return { block: shape, blockAssumed: false };
-  const block = likelyBlock(code, shape?.[0] || maxThreadsPerBlock || null);
+  const block = likelyBlock(code, shape?.[0] || maxThreadsPerBlock || null, shape ? undefined : width);
   return { block, blockAssumed: block[0] !== shape?.[0] };
 }
 
@@ -124,10 +125,15 @@ export function structureOf(code: Code): Pick<CodeSummary, "mix" | "loops" | "li
 }
 
 /** Without decoded code, only what the resources show is found. */
-export function analyzeCode(facts: KernelFacts, given?: number | Dimensions, isWhole = false): CodeAnalysis {
+export function analyzeCode(
+  facts: KernelFacts,
+  given?: number | Dimensions,
+  isWhole = false,
+  width?: number,
+): CodeAnalysis {
   const { code, resources } = facts;
   if (!isDecoded(code)) return { code: null, findings: staticFindings(facts) };
-  const shape = blockFor(code, resources, given, isWhole);
+  const shape = blockFor(code, resources, given, isWhole, width);
   return {
     code: {
       ...structureOf(code),

@@ -109,7 +109,7 @@ async function analyzeUnrun(
   isStated: boolean,
 ): Promise<CodeAnalysis & { wave?: WaveAnalysis }> {
   if (kernel.vendor === "amd") return (await import("./analyze-wave.js")).analyzeWave(kernel, facts, plan);
-  return (await import("./analyze-code.js")).analyzeCode(facts, plan.block, isStated);
+  return (await import("./analyze-code.js")).analyzeCode(facts, plan.block, isStated, kernel.statedLaunch?.blockWidth);
 }
 
 /** In a shorter launch, what the code suggests is not worth the time that it takes to find. */

@@ -306,11 +306,12 @@ describe("a finding that rests on data, or on what is meant, is unlikely", () =>
 });
 
 describe("a 64-bit division, which runs on under the line before it,", () => {
-  const listed = sass(`loop:
+  const WIDE = `loop:
     ISETP.NE.U32.AND P1, PT, R3, RZ, PT \n @!P1 BRA narrow \n CALL.REL.NOINC wide \n BRA done
     narrow: \n I2F.U32.RP R4, R2 \n MUFU.RCP R4, R4 \n F2I.FTZ.U32.TRUNC.NTZ R4, R4
     done: \n @P0 BRA loop \n EXIT
-    wide: \n I2F.U64.RP R8, R2 \n RET.REL.NODEC R20 0x0`);
+    wide: \n I2F.U64.RP R8, R2 \n RET.REL.NODEC R20 0x0`;
+  const listed = sass(WIDE);
   const code = { ...listed, positions: listed.text.map(() => ({ file: "k.cu", line: 2, caller: null })) };
   const findingWith = (lines) =>
     analyzeFacts({ ...factsOf(code, UNKNOWN_RESOURCES), lineText: (_, line) => lines[line - 1] }).findings[0];
@@ -323,6 +324,18 @@ describe("a 64-bit division, which runs on under the line before it,", () => {
   ])("is placed where the source has it: %j", (lines, line, inferred) => {
     const { location, cause } = findingWith(lines);
     expect([location.line, location.inferred, cause.includes("no line of its own")]).toEqual([line, inferred, false]);
+  });
+
+  test("is not a narrow one that has its own line", () => {
+    const narrow = "I2F.U32.RP R14, R12 \n MUFU.RCP R14, R14 \n F2I.FTZ.U32.TRUNC.NTZ R14, R14";
+    const both = sass(WIDE.replace("loop:", `loop:\n${narrow}`));
+    const lines = ["", "a = blockIdx.x / n;", "b = blockIdx.x % n;", "row = i / width;"];
+    const placed = { ...both, positions: both.text.map(() => ({ file: "k.cu", line: 2, caller: null })) };
+    const [{ location, related }] = analyzeFacts({
+      ...factsOf(placed, UNKNOWN_RESOURCES),
+      lineText: (_, line) => lines[line - 1],
+    }).findings;
+    expect([location, ...related].map(({ line }) => line).sort()).toEqual([2, 4]);
   });
 
   test.each([

@@ -71,7 +71,32 @@ test("before Hopper, a generic address is shared memory's only with the high wor
   const through = (rows) => !!found("generic-address", `${rows}\nLD.E R4, [R2.64]`, "sm_89");
   const low = "IADD3 R2, R0, c[0x0][0x18], RZ";
   expect(through(`${low}\nMOV R3, c[0x0][0x1c]`)).toBe(true);
+  expect(through("IMAD.WIDE.U32 R2, R0, R5, c[0x0][0x18]")).toBe(true);
   expect(through(`${low}\nIADD3 R2, R2, -c[0x0][0x18], RZ\nMOV R3, c[0x0][0x164]`)).toBe(false);
+});
+
+test("a stated width replaces the guessed one", () => {
+  const index = "S2R R0, SR_TID.X\nS2R R1, SR_TID.Y\nIMAD R0, R0, 0x400, R1";
+  const facts = factsOf(sass(`${index}\n${element(4)}\n${words(1)}\nEXIT`), UNKNOWN_RESOURCES);
+  const [guessed, stated] = [undefined, 1].map((width) => analyzeCode(facts, undefined, false, width));
+  expect([guessed.findings.length, stated.findings.length, stated.code.block]).toEqual([1, 0, [1, 256, 1]]);
+});
+
+test("the loop that stands in for a generic atomic runs only for an address in shared memory", () => {
+  const adds = (address) => `loop: \n ${address} \n ATOM.E.ADD.F16x2.RN.STRONG.GPU P0, RZ, [R2.64], R5 \n @P0 BRA done
+    QSPC.E.S P0, RZ, [R2] \n @!P0 BRA local
+    retry: \n LDS R6, [R2] \n HADD2 R7, R6, R5 \n ATOMS.CAST.SPIN R7, [R2], R6, R7
+    ISETP.EQ.U32.AND P0, PT, R7, 0x1, PT \n @!P0 BRA retry \n BRA done
+    local: \n LD.E R8, [R2.64] \n IADD3 R8, R8, R5, RZ \n ST.E [R2.64], R8
+    done: \n @UP0 BRA loop`;
+  const idsFor = (address) => analyzed(adds(address)).findings.map(({ id }) => id);
+  expect([idsFor(element(4)), idsFor("MOV R2, R0\nS2R R3, SR_SWINHI")]).toEqual([[], ["emulated-atomics"]]);
+});
+
+test("an emulated atomic that follows a loop is unlikely to cost much", () => {
+  const swaps = `retry: \n FMNMX R7, R6, R8, !PT \n ATOMG.E.CAS.STRONG.GPU PT, R6, [R4], R6, R7 \n @P0 BRA retry`;
+  const before = (rows) => verdict("emulated-atomics", `${element(4)}\n${element(4, "R4")}\n${rows}\n${swaps}`);
+  expect([before(words(1)), before(`loop:\n${words(1)}\n@UP0 BRA loop`)]).toEqual(["likely", "unlikely"]);
 });
 
 test("with tensor cores, a factor of threadIdx.y is no width of the block", () => {

@@ -18,6 +18,8 @@ test.each([
   ["const dim3 t(1, 256); const launch_params p = launch_params(n, t, 0, s); my_launch(k<true>, p, x);", "1x256x1"],
   ["const LaunchConfig p = {n, 64, 0, s}; launch(k, p, x);", "64x1x1"],
   ["cudaLaunchKernel((void*)k, dim3(n), dim3(8, 4), args, 0, s);", "8x4x1"],
+  ["int w = 32, h = 4; dim3 grid(n, w), t(w, h); k<<<grid, t>>>(x);", "32x4x1"],
+  ["int w = 32; dim3 grid = pick(w); k<<<grid, w>>>(x);", null],
   ["launch(k, n, 128, x);", null],
   ["k<<<n, 128>>>(x); launch(k, x);", null],
   ["k<<<n, 128>>>(x); k<<<n, 64>>>(x);", null],
@@ -74,4 +76,15 @@ test("any text is read, and gives a possible block or none", () => {
       (launchOf(`k<<<${pieces.join(" ")}`)?.block ?? [1]).every((size) => size >= 1),
     ),
   );
+});
+
+test.each([
+  ["int rows = 1; dim3 t(rows, min(n, 1024)); k<<<n, t>>>(x);", 1],
+  ["k<<<n, dim3(32, warps)>>>(x); k<<<n, dim3(32, 4)>>>(x);", 32],
+  ["k<<<n, dim3(32, warps)>>>(x); k<<<n, dim3(16, warps)>>>(x);", undefined],
+  ["k<<<n, dim3(columns, 4)>>>(x);", undefined],
+  ["dim3 t(32, warps); k<<<n, dim3(t.y, 4)>>>(x);", undefined],
+  ["k<<<n, dim3(32, 4)>>>(x);", undefined],
+])("the width of a block that is only partly constant: %s", (source, width) => {
+  expect(launchOf(`void f() { ${source} }`)?.blockWidth).toBe(width);
 });

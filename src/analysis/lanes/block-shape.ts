@@ -56,12 +56,12 @@ function widthInCode(code: Code): number | null {
 }
 
 /** A likely shape for a block of `threads`, from the axes that the code reads. */
-export function likelyBlock(code: Code, threads: number | null): Dimensions {
+export function likelyBlock(code: Code, threads: number | null, statedWidth?: number): Dimensions {
   const total = threads ?? USUAL_THREADS;
   const [, y, z] = indexReadsOf(code).map((rows) => rows.length > 0);
-  if (!y && !z) return [total, 1, 1];
-  const width = Math.min(total, widthInCode(code) ?? USUAL_WIDTH);
-  const rest = Math.floor(total / width);
+  if (!y && !z) return [statedWidth ?? total, 1, 1];
+  const width = statedWidth ?? Math.min(total, widthInCode(code) ?? USUAL_WIDTH);
+  const rest = Math.max(1, Math.floor(total / width));
   if (!y) return [width, 1, rest];
   return z && rest % 2 === 0 ? [width, rest / 2, 2] : [width, rest, 1];
 }

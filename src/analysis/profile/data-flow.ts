@@ -1,5 +1,7 @@
 // What the rows of a profile feed each other.
 import { perCode } from "../../isa/instructions.js";
+import { smVersion } from "../../isa/nvidia/generation.js";
+import { readsSharedWindow } from "../../isa/nvidia/idioms.js";
 import { type Instruction, type Register, registersOf } from "../../model/instruction.js";
 import { controlFlowOf } from "../control-flow.js";
 import { defUseOf } from "../def-use.js";
@@ -7,9 +9,11 @@ import { type ExecutedCode, isGlobalLoad } from "./executed-code.js";
 
 const MAX_STEPS = 40;
 
+type Listed = Pick<ExecutedCode, "code" | "instructions">;
+
 /** The first row that passes `test` among those that `first` are computed from, themselves included. Loads end a path. */
 export function sourceOf(
-  { code, instructions }: ExecutedCode,
+  { code, instructions }: Listed,
   first: number[],
   test: (instruction: Instruction, row: number) => unknown,
 ): number | undefined {
@@ -25,10 +29,16 @@ export function sourceOf(
 }
 
 /** The rows that write the registers of an access's address. */
-export function addressWriters({ code, instructions }: ExecutedCode, row: number): number[] {
+export function addressWriters({ code, instructions }: Listed, row: number): number[] {
   const address = instructions[row]!.memory?.address;
   const registers = address ? registersOf(address.kind === "address" ? { ...address, descriptor: null } : address) : [];
   return registers.flatMap((register) => defUseOf(code).definitions(row, register));
+}
+
+/** Whether a generic access's address is made from that of a shared array. */
+export function isFromSharedWindow(listed: Listed, row: number, target = listed.code.target): boolean {
+  const version = smVersion(target) ?? 0;
+  return sourceOf(listed, addressWriters(listed, row), (one) => readsSharedWindow(one, version)) !== undefined;
 }
 
 /** The rows that write what a store or an atomic sends. */

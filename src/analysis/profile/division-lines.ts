@@ -11,6 +11,7 @@ import { relined } from "./relined.js";
 
 /** How far from the line that it was given a division is looked for. */
 const MOST_LINES_AWAY = 8;
+const MOST_CHARACTERS = 200;
 const FUNCTION_EDGE = /^[{}]/;
 /** A call or a macro, which may hold the division. */
 const HIDING = /\b(?!(?:for|while|if)\b)\w+\s*\(|>\(|\b[A-Z][A-Z\d_]+\b/;
@@ -33,8 +34,14 @@ const linelessDivisionsOf = perCode((code): ReadonlySet<Block> => {
   return new Set(ways.flat().map((index) => blocks[index]!));
 });
 
+/** The operands of a line's one division. Empty if it has several, or they are more than names. */
+function onlyDivisionIn(text: string): string {
+  const [, dividend, divisor] = /^[^/%]*?([\w.]+)\s*[/%]\s*([\w.]+)[^/%]*$/.exec(text.slice(0, MOST_CHARACTERS)) ?? [];
+  return dividend ? `${dividend} ${divisor}` : "";
+}
+
 /** The compiler mostly keeps the order of the source, but moves a division down to where its result is needed. */
-function lineThatDivides(given: SourcePosition, textOf: LineText): SourcePosition | null {
+function lineThatDivides(given: SourcePosition, textOf: LineText, taken: ReadonlySet<string>): SourcePosition | null {
   const first = given.line - MOST_LINES_AWAY;
   const texts = Array.from({ length: 2 * MOST_LINES_AWAY + 1 }, (_, at) => textOf(given.file, first + at) ?? "")
     .join("\n")
@@ -42,7 +49,7 @@ function lineThatDivides(given: SourcePosition, textOf: LineText): SourcePositio
     .split("\n");
   for (const step of [1, -1]) {
     for (let at = MOST_LINES_AWAY; at in texts && !FUNCTION_EDGE.test(texts[at]!); at += step) {
-      if (DIVISION.test(texts[at]!))
+      if (DIVISION.test(texts[at]!) && !taken.has(onlyDivisionIn(texts[at]!)))
         return at === MOST_LINES_AWAY ? given : { ...given, line: first + at, inferred: true };
       if (MACRO_CALL.test(texts[at]!)) return null;
     }
@@ -72,12 +79,18 @@ export function withDivisionLines(
   const { blocks, blockOf } = controlFlowOf(code);
   const astray = new Set<number>();
   const moved = new Map<number, SourcePosition>();
+  const lacksLine = (row: number): boolean => linelessDivisionsOf(code).has(blocks[blockOf[row]!]!);
+  // A narrow division that has its line is not the wide one, nor is its remainder on the next line.
+  const placed = new Set(rows.flatMap((row) => (!lacksLine(row) && code.positions[row]) || []));
+  const narrow = new Set(Array.from(placed, ({ file, line }) => onlyDivisionIn(textOf?.(file, line) ?? "")));
+  narrow.delete("");
   for (const row of rows) {
     const given = code.positions[row];
     if (!given) continue;
-    const isLineless = linelessDivisionsOf(code).has(blocks[blockOf[row]!]!);
+    const isLineless = lacksLine(row);
     const mayBeMerged = loopsOf(code).at(row) && !HIDING.test(textOf?.(given.file, given.line) ?? "");
-    const own = isLineless || mayBeMerged ? textOf && lineThatDivides(given, textOf) : given;
+    const own =
+      isLineless || mayBeMerged ? textOf && lineThatDivides(given, textOf, isLineless ? narrow : new Set()) : given;
     if (!own && isLineless) astray.add(row);
     if (own && own !== given) moved.set(row, own);
   }

@@ -2,7 +2,7 @@
 
 import { loopsOf, rowsIn } from "../../analysis/loops.js";
 import { addressWriters, sourceOf, valueWriters } from "../../analysis/profile/data-flow.js";
-import { type ExecutedCode, isAtomic } from "../../analysis/profile/executed-code.js";
+import { type ExecutedCode, isAtomic, isGlobalLoad } from "../../analysis/profile/executed-code.js";
 import { formatNumber } from "../../model/format.js";
 import type { Instruction } from "../../model/instruction.js";
 import type { Advice } from "../advice.js";
@@ -53,6 +53,11 @@ function adviceFor({ resources }: Subject, isShared: boolean): Advice {
   };
 }
 
+function hasOtherLoop({ code, rows }: ExecutedCode, retries: number[]): boolean {
+  const own = new Set(retries);
+  return rows((one, row) => isGlobalLoad(one) && loopsOf(code).at(row) && !own.has(row)).length > 0;
+}
+
 function find(subject: Subject): Fault | null {
   const { executed, cost } = subject;
   const loops = executed
@@ -64,6 +69,7 @@ function find(subject: Subject): Fault | null {
   const attempts = Math.max(1, attemptsOf(executed, loops[0]!.body));
   const isShared = rows.every((row) => executed.instructions[row]!.memory!.space === "shared");
   const retries = loops.flatMap(({ body }) => body);
+  const runsOnce = rows.every((row) => !loopsOf(executed.code).at(row)!.parent);
   const once = each(rows, 1 / attempts);
   return {
     title: "An atomic is a compare-and-swap loop",
@@ -83,7 +89,9 @@ function find(subject: Subject): Fault | null {
     },
     explains: [dependentLoads, divergence],
     // A few sums into shared memory are how a block's warps are usually combined.
-    minor: isShared && loops.every(({ row }) => !loopsOf(executed.code).at(row)!.parent),
+    minor: isShared && runsOnce,
+    // After a loop, each thread has done much else for its one update.
+    unlikely: !cost && runsOnce && hasOtherLoop(executed, retries),
   };
 }
 

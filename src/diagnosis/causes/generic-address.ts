@@ -1,10 +1,8 @@
 // Shared memory reached through generic pointers, because the compiler lost track of where they point.
 
 import { defUseOf } from "../../analysis/def-use.js";
-import { addressWriters, helpersOf, sourceOf } from "../../analysis/profile/data-flow.js";
+import { helpersOf, isFromSharedWindow } from "../../analysis/profile/data-flow.js";
 import { isMma } from "../../analysis/profile/executed-code.js";
-import { smVersion } from "../../isa/nvidia/generation.js";
-import { readsSharedWindow } from "../../isa/nvidia/idioms.js";
 import { plural } from "../../model/format.js";
 import { FIXED } from "../calibration.js";
 import { type Cause, type Fault, inCode } from "../cause.js";
@@ -12,12 +10,14 @@ import { each } from "../cost/change.js";
 import type { Subject } from "../subject.js";
 
 function find({ executed, cost, target }: Subject): Fault | null {
-  const generic = executed?.rows(({ memory }) => memory?.space === "generic") ?? [];
+  // The toolkit's atomics on halves take only generic addresses.
+  const generic =
+    executed?.rows(
+      ({ memory, type }) => memory?.space === "generic" && !(memory.kind === "atomic" && type === "fp16"),
+    ) ?? [];
   if (!executed || generic.length === 0) return null;
-  const version = smVersion(target) ?? 0;
   const isShared = (row: number): boolean =>
-    (executed.profile.sharedWavefronts?.[row] ?? 0) > 0 ||
-    sourceOf(executed, addressWriters(executed, row), (one) => readsSharedWindow(one, version)) !== undefined;
+    (executed.profile.sharedWavefronts?.[row] ?? 0) > 0 || isFromSharedWindow(executed, row, target);
   // The toolkit itself loads some fragments this way.
   const isFragment = (row: number): boolean =>
     defUseOf(executed.code)

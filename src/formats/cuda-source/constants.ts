@@ -61,7 +61,8 @@ export function splitAtCommas(tokens: Token[], depthOf = nesting): Token[][] {
 const literalOf = (text: string): number | null =>
   /^(?:0|[1-9]\d*|0x[\da-f]+)[ul]*$/i.test(text) ? Number(text.replace(/[ul]+$/i, "")) : null;
 
-export function constantOf(expression: Token[], { globals, bound }: Names): Value {
+/** With `sizeIfUnknown`, a dim3 needs only its x to be a constant. */
+export function constantOf(expression: Token[], { globals, bound }: Names, sizeIfUnknown: number | null = null): Value {
   let steps = 0;
 
   const named = ({ text, variable }: Token): Value => {
@@ -72,16 +73,19 @@ export function constantOf(expression: Token[], { globals, bound }: Names): Valu
   const shape = (tokens: Token[]): Value => {
     const sizes = splitAtCommas(tokens).map((part) => evaluate(part));
     if (sizes.length === 1 && Array.isArray(sizes[0])) return sizes[0];
-    const [x, y = 1, z = 1] = sizes;
+    const [x, y = 1, z = 1] = sizes.map((size, axis) => (axis > 0 ? (size ?? sizeIfUnknown) : size));
     return sizes.length <= 3 && typeof x === "number" && typeof y === "number" && typeof z === "number"
       ? [x, y, z]
       : null;
   };
 
+  const member = (of: Token, axis: string): Value =>
+    sizeIfUnknown === null || axis === "x" ? ([named(of)].flat()["xyz".indexOf(axis)] ?? null) : null;
+
   const operand = (tokens: Token[]): Value => {
     const [first = "", second, third] = tokens.slice(0, 3).map(({ text }) => text);
     if (tokens.length === 1) return literalOf(first) ?? named(tokens[0]!);
-    if (tokens.length === 3 && second === ".") return [named(tokens[0]!)].flat()["xyz".indexOf(third!)] ?? null;
+    if (tokens.length === 3 && second === ".") return member(tokens[0]!, third!);
     if (first === "sizeof") return tokens.length === 4 ? (SIZES.get(third!) ?? null) : null;
     if (first === "(" && WHOLE_TYPE.test(second!) && third === ")") return operand(tokens.slice(3));
     if (nesting(tokens.at(-1)?.text ?? "x") >= 0) return null;

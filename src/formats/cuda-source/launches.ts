@@ -47,13 +47,19 @@ function blockOf(value: Value): Dimensions | null {
 
 interface Configured {
   block: Dimensions | null;
+  width?: number | null;
   bytes: number | null;
 }
 
 function direct([, block, shared]: Token[][], names: Names): Configured {
   if (!block) return { block: null, bytes: null };
   const bytes = shared ? constantOf(shared, names) : 0;
-  return { block: blockOf(constantOf(block, names)), bytes: typeof bytes === "number" && bytes >= 0 ? bytes : null };
+  const width = blockOf(constantOf(block, names, 1))?.[0] ?? null;
+  return {
+    block: blockOf(constantOf(block, names)),
+    width,
+    bytes: typeof bytes === "number" && bytes >= 0 ? bytes : null,
+  };
 }
 
 /** The kernel is followed by an object that was made of a grid, a block and more, or by a grid and a dim3. */
@@ -81,6 +87,8 @@ export function launchesIn(
       agreed(launches.map((one) => one.block)),
       agreed(launches.map(({ bytes }) => bytes)),
     ];
+    const blockWidth = block ? undefined : agreed(launches.map(({ width = null }) => width));
+    if (blockWidth) return { blockWidth, dynamicSharedBytes };
     return block || dynamicSharedBytes !== undefined ? { block, dynamicSharedBytes } : undefined;
   };
 }

@@ -168,10 +168,16 @@ class FileScanner {
     } else this.use(token, at);
   }
 
+  /** A kernel takes its arguments by value, and so does a variable that is declared as a dim3. */
+  private calledAt(bracket: number): string {
+    const [{ type, calls }, before] = [this.statement, this.text(bracket - 1)];
+    if (before === ">" && this.text(bracket - 3) === ">") return "LaunchKernel";
+    return type === "dim3" && calls.length === 0 && /^(dim3|,)$/.test(this.text(bracket - 2)) ? type : before;
+  }
+
   private punctuation(text: string, at: number): void {
     const [{ calls, start, parameters }, before] = [this.statement, this.text(at - 1)];
-    // A kernel takes its arguments by value.
-    if (text === "(") calls.push(before === ">" && this.text(at - 3) === ">" ? "LaunchKernel" : before);
+    if (text === "(") calls.push(this.calledAt(at));
     else if (text === ")") calls.pop();
     else if (text === "}" && this.scopes.length > 1) this.scopes.pop();
     else if (text === "{") {

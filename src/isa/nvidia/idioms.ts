@@ -90,12 +90,17 @@ const readsDriverConstant = ({ sources }: Instruction, offsets: number[]): boole
  */
 export const readsGridWidth = (text: string): boolean => /c\[0x0\] ?\[0x(?:c|370)\]/.test(text);
 
+const isWide = ({ modifiers }: Instruction): boolean => modifiers.includes("WIDE") || modifiers.includes("64");
+
 /**
  * The high word of shared memory's base among generic addresses: a constant before Hopper, and a special register since.
  * The low word alone is also added and taken off again on the way to a shared address.
  */
 export const readsSharedWindow = (one: Instruction, version: number): boolean =>
-  version < 90 ? readsDriverConstant(one, [0x1c]) : one.sources[0]?.text === "SR_SWINHI";
+  version < 90 ? readsDriverConstant(one, isWide(one) ? [0x18] : [0x1c]) : one.sources[0]?.text === "SR_SWINHI";
+
+/** Which space a generic address is in. */
+export const queriesSpace = ({ opcode }: Instruction): boolean => opcode === "QSPC";
 
 /** `wgmma.wait_group 0`: the warpgroup waits until none of its products is running. */
 export const drainsProducts = (one: Instruction): boolean =>

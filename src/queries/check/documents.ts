@@ -49,7 +49,7 @@ const baseline = z.object({
       grid: dimensions,
       block: dimensions,
       fingerprint: z.optional(text),
-      launch: z.optional(z.object({ block: dimensions, dynamicSharedBytes: amount })),
+      launch: z.optional(z.object({ block: dimensions, blockWidth: amount, dynamicSharedBytes: amount })),
       figures: z.record(text, z.number()),
       launches: amount,
       spreadNs: amount,

@@ -112,7 +112,8 @@ export function isUnchanged({ old, state }: Held): boolean {
   if (!old?.fingerprint || old.fingerprint !== state.fingerprint || old.findingsFrom !== state.findingsFrom)
     return false;
   if (state.kind !== "function") return old.fromVersion === 1 && timeMoved(old, state) !== "slower";
-  return old.fromVersion === 1 || `${old.launch?.block}` === `${state.launch?.block}`;
+  const shapeIn = ({ launch }: BaselineKernel): string => `${launch?.block} ${launch?.blockWidth}`;
+  return old.fromVersion === 1 || shapeIn(old) === shapeIn(state);
 }
 
 export const isInBaseline = (kernel: Held, id: string): boolean =>
