@@ -47,6 +47,13 @@ test("a run-time pitch is not the stride between neighbours of one row, and its 
   expect(pitched("SHF.R.U32.HI R5, RZ, 0x3, R0", uneven).title).toContain("short pieces of many rows");
 });
 
+test("elements that are also loaded as a vector are a tail, which few threads reach", () => {
+  const tail = times(4, (at) => `@P${at} LDG.E R${8 + at}, [R2.64+${4 * at}]`);
+  const beside = (offset) =>
+    verdict("uncoalesced-access", `${element(128)}\nLDG.E.128 R20, [R2.64+${offset}]\n${tail}`);
+  expect([beside(0), beside(16)]).toEqual(["none", "likely"]);
+});
+
 test("only a load that the tensor cores take directly is a fragment's", () => {
   const advice = (use) =>
     found("uncoalesced-access", `${element(256)}\nloop:\n${words(1)}\n${use}\n${MMA}\n@UP0 BRA loop`).advice;

@@ -68,6 +68,8 @@ export interface DivisionLines {
   code: Code;
   /** The rows of those for which the source showed none. */
   astray: ReadonlySet<number>;
+  /** The rows of the 64-bit divisions that are done in 32 bits when their operands fit. */
+  wide: ReadonlySet<number>;
 }
 
 /** `rows` are of integer divisions. */
@@ -94,5 +96,5 @@ export function withDivisionLines(
     if (!own && isLineless) astray.add(row);
     if (own && own !== given) moved.set(row, own);
   }
-  return { code: withPositions(charged, moved), astray };
+  return { code: withPositions(charged, moved), astray, wide: new Set(rows.filter(lacksLine)) };
 }

@@ -54,3 +54,6 @@ export const isWasteful = ({ actual, ideal }: AccessLayout): boolean =>
 /** A short stride whose gaps other accesses fill costs some passes through L1, and no traffic beyond it. */
 export const isShortRun = ({ sharesSectors, pitched, actual, ideal }: GlobalLayout): boolean =>
   sharesSectors && !pitched && actual <= 4.25 * ideal;
+
+/** Whether most threads of a pitched access are in the same row as their neighbour. */
+export const takesPieces = ({ pitched, addresses, rows }: GlobalLayout): boolean => pitched && addresses > 2 * rows;

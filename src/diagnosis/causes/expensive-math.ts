@@ -1,5 +1,6 @@
 // Functions that no instruction does, which the compiler expands into long sequences.
 
+import { groupByLine } from "../../analysis/location.js";
 import { loopsOf } from "../../analysis/loops.js";
 import { withDivisionLines } from "../../analysis/profile/division-lines.js";
 import {
@@ -133,19 +134,22 @@ function find({ executed, cost, pattern, lineText }: Subject): Fault | null {
   const share = shareOf(executed, all.keys());
   const kinds = [...costs].sort((a, b) => b[1] - a[1]);
   const [[main, mainCost]] = kinds as [[Expansion, number]];
+  const divisions = expansions.filter(({ kind }) => kind.name === "integer division").flatMap(({ uses }) => uses);
+  const { code, astray, wide } = withDivisionLines(executed, divisions, lineText);
+  const place = { code, rows: [...weights.keys()], weight: (row: number) => weights.get(row)! };
   const isWide = main.name === "integer division" && instructions.some(startsWideDivision);
+  // The title is about the line that is named.
+  const namesWide =
+    isWide && (wide.size === 0 || groupByLine(code, place.rows, place.weight)[0]!.some((row) => wide.has(row)));
   const names = kinds
     .filter(([, spent]) => spent > mainCost / 4)
-    .map(([{ name }]) => (isWide && name === main.name ? "64-bit integer division" : name))
+    .map(([{ name }]) => (namesWide && name === main.name ? "64-bit integer division" : name))
     .map((name, at) => (at > 0 ? name.replace("precise ", "") : name))
     .join(", ")
     .replace(/, ([^,]*)$/, " and $1");
   const extent = cost
     ? `They are ${formatPercent(100 * share)} of all instructions executed, ${formatNumber(Math.round(total(executions, all.keys()) / totalWarps(cost)))} a thread.`
     : `They are likely to be about ${formatPercent(100 * share)} of the instructions that run.`;
-  const divisions = expansions.filter(({ kind }) => kind.name === "integer division").flatMap(({ uses }) => uses);
-  const { code, astray } = withDivisionLines(executed, divisions, lineText);
-  const place = { code, rows: [...weights.keys()], weight: (row: number) => weights.get(row)! };
   const where = astray.has(worstRow(code, place))
     ? " The compiler gives such a division no line of its own, so it may stand a few lines from the one that is named."
     : "";

@@ -1,6 +1,5 @@
 // Global accesses whose lanes lie so far apart that most of each sector goes unused.
 
-import { hasIncrement } from "../../analysis/given-strides.js";
 import { loopsOf } from "../../analysis/loops.js";
 import { multipliesMatrices } from "../../analysis/patterns/matrices.js";
 import { addressIsLoaded, endsInShared } from "../../analysis/profile/data-flow.js";
@@ -8,13 +7,12 @@ import {
   type ExecutedCode,
   idealSectors,
   isAtomic,
-  isGlobalLoad,
   threadBytes,
   total,
   usesTensorCores,
 } from "../../analysis/profile/executed-code.js";
-import { type GlobalLayout, isShortRun, isWasteful } from "../../analysis/profile/layout.js";
-import type { Code } from "../../model/code.js";
+import { type GlobalLayout, isShortRun, isWasteful, takesPieces } from "../../analysis/profile/layout.js";
+import { isMildStride, withoutTails } from "../../analysis/profile/mild-strides.js";
 import { formatInteger, formatNumber, formatPercent } from "../../model/format.js";
 import { ratio } from "../../quantities/arithmetic.js";
 import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
@@ -39,8 +37,6 @@ import { type Counted, hasRows, isCounted, type WithRows } from "../subject.js";
 const LEAST_EXCESS = 0.22;
 /** Less of a kernel's traffic than this, such as a GEMM's last stores, needs a price to be worth a rewrite. */
 const NOTABLE_SHARE = 0.15;
-/** Of the bytes that a kernel loads. */
-const HEADER_SHARE = 0.25;
 const WASTE_PER_SECTOR = 2;
 /** Up to here a stride is likely to be a structure's size, and beyond it a row's. */
 const LARGEST_STRUCTURE = 64;
@@ -97,9 +93,6 @@ const GATHERED: Remedy = {
     caller: "These addresses come from an index tensor. Sort the indices, or gather whole rows rather than elements.",
   },
 };
-
-/** Whether most threads are in the same row as their neighbour. */
-const takesPieces = ({ pitched, addresses, rows }: GlobalLayout): boolean => pitched && addresses > 2 * rows;
 
 /** How the addresses lie, where the code tells, and the fix for that. */
 function remedyFor(layout: GlobalLayout | null): [description: string | null, Remedy] {
@@ -178,26 +171,9 @@ function thenWiden({ executed, cost, pattern }: Counted, worst: number): Fix | n
   };
 }
 
-const isIncrement = (code: Code, row: number, { pitched }: GlobalLayout): boolean =>
-  pitched && !loopsOf(code).at(row) && hasIncrement(code, row);
-
-/** A load from packed records, whose other bytes the kernel reads too: only L1 sees the waste, and little of it. */
-function isServedByL1(executed: ExecutedCode, rows: number[], worst: number, layout: GlobalLayout): boolean {
-  const { instructions } = executed;
-  if (!isGlobalLoad(instructions[worst]!)) return false;
-  const { stride, bytes, pitched, sharesSectors, addresses } = layout;
-  const hasGaps = stride !== bytes;
-  // The sectors of a piece with gaps are there for the loads that fill them.
-  if (takesPieces(layout) && hasGaps && layout.actual < addresses) return true;
-  if ((pitched && stride === null) || !hasGaps || (stride ?? 0) >= SECTORS_PER_LINE * SECTOR_BYTES) return false;
-  const own = rows.filter((row) => isGlobalLoad(instructions[row]!) && executed.layout!.global(row)?.stride === stride);
-  const isHeader = threadBytes(executed, own) < HEADER_SHARE * threadBytes(executed, executed.rows(isGlobalLoad));
-  return stride === null ? sharesSectors && layout.actual < addresses : sharesSectors || isHeader;
-}
-
 function byInstruction(subject: WithRows): Fault | null {
   const { executed, cost } = subject;
-  const rows = scatteredRows(executed);
+  const rows = withoutTails(executed, scatteredRows(executed));
   if (rows.length === 0) return null;
   const { code, instructions, executions, profile } = executed;
   const [sectors, excess] = [profile.globalSectors!, profile.excessGlobalSectors!];
@@ -238,7 +214,7 @@ function byInstruction(subject: WithRows): Fault | null {
     minor:
       (multipliesMatrices(subject.pattern) && !rows.some((row) => loopsOf(code).at(row))) ||
       total(excess, rows) < NOTABLE_SHARE * total(sectors, executed.rows()),
-    unlikely: !!layout && (isServedByL1(executed, rows, worst, layout) || isIncrement(code, worst, layout)),
+    unlikely: isMildStride(executed, rows, worst),
     dependsOnBlock: true,
   };
 }
