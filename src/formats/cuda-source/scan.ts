@@ -33,7 +33,7 @@ const MAX_SCOPES = 64;
 
 const tokensOf = (text: string): Token[] =>
   (text.match(TOKEN) ?? [])
-    .filter((one) => !/^\/[/*]/.test(one))
+    .filter((one) => !one.startsWith("//") && !one.startsWith("/*"))
     .map((one) => ({ text: one === "<< <" ? "<<<" : one }));
 
 const angles = (text: string): number => nesting(text) + Number(text === "<") - Number(text === ">");
@@ -142,13 +142,16 @@ class FileScanner {
     );
   }
 
+  private variableNamed(name: string): Variable | undefined {
+    let variable = this.statement.parameters.get(name);
+    for (let at = this.scopes.length - 1; !variable && at >= 0; at--) variable = this.scopes[at]!.names.get(name);
+    return variable;
+  }
+
   private use(token: Token, at: number): void {
     const before = this.text(at - 1);
     const isMember = before === "." || before === "::" || (before === ">" && this.text(at - 2) === "-");
-    const scope = [...this.scopes.slice(-MAX_SCOPES).map(({ names }) => names), this.statement.parameters].findLast(
-      (names) => names.has(token.text),
-    );
-    const variable = isMember || this.scopes.length > MAX_SCOPES ? unknown() : scope?.get(token.text);
+    const variable = isMember || this.scopes.length > MAX_SCOPES ? unknown() : this.variableNamed(token.text);
     if (variable && !variable.isConstant && this.mayChange(at)) variable.expression = null;
     token.variable = variable;
   }
@@ -191,7 +194,7 @@ class FileScanner {
 
   private isLaunchingCall(at: number): boolean {
     return (
-      LAUNCHING.test(this.text(at)) && this.text(at + 1) === "(" && !NAME.test(this.text(at - 1).replace(NO_TYPE, ""))
+      this.text(at + 1) === "(" && LAUNCHING.test(this.text(at)) && !NAME.test(this.text(at - 1).replace(NO_TYPE, ""))
     );
   }
 
