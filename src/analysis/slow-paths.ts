@@ -1,10 +1,12 @@
 // The paths that code takes only in odd cases, which count for nothing where a branch's outcome is not known.
 import { instructionsOf, perCode } from "../isa/instructions.js";
-import { queriesSpace } from "../isa/nvidia/idioms.js";
+import { smVersion } from "../isa/nvidia/generation.js";
+import { queriesSpace, readsSharedWindow } from "../isa/nvidia/idioms.js";
 import type { Code } from "../model/code.js";
 import type { Instruction } from "../model/instruction.js";
 import { controlFlowOf, type Routine } from "./control-flow.js";
 import { defUseOf } from "./def-use.js";
+import { arraysOf } from "./profile/arrays.js";
 import { isFromSharedWindow } from "./profile/data-flow.js";
 
 /** `sinf` and its like take a slow path for arguments beyond about this size. */
@@ -35,6 +37,19 @@ export function isForHugeFloats(code: Code, index: number): boolean {
   return test !== null && outcomeIfHuge(instructionsOf(code)[test]!) === ((start !== end) !== guard!.inverted);
 }
 
+const makesGenericShared = perCode((code) =>
+  instructionsOf(code).some((one) => readsSharedWindow(one, smVersion(code.target) ?? 0)),
+);
+
+/** Of a generic access. A subroutine's arguments are not followed. */
+function mayBeShared(code: Code, row: number): boolean {
+  if (!makesGenericShared(code)) return false;
+  const { routines, blockOf } = controlFlowOf(code);
+  const isInSubroutine = routines.some(({ callers, blocks }) => callers.length > 0 && blocks.includes(blockOf[row]!));
+  const listed = { code, instructions: instructionsOf(code) };
+  return isInSubroutine || isFromSharedWindow(listed, row) || arraysOf(code)(row) === null;
+}
+
 /**
  * A generic atomic that only global memory has tells whether it was done. If not, the code asks for the address's space,
  * and does it by hand: first for shared memory, and then for the others. For a block that one conditional branch leads to.
@@ -47,7 +62,7 @@ function standsInForAtomic(code: Code, index: number): boolean {
   const test = guard?.first == null ? null : defUseOf(code).onlyDefinition(branch, guard.first);
   if (test === null) return false;
   if (instructions[test]!.memory?.kind === "atomic")
-    return instructions.slice(start, end).some(queriesSpace) && !isFromSharedWindow({ code, instructions }, test);
+    return instructions.slice(start, end).some(queriesSpace) && !mayBeShared(code, test);
   const isOtherSpace = (start !== branch + 1) === guard!.inverted;
   return queriesSpace(instructions[test]!) && isOtherSpace && followsAtomic(code, predecessors[0]!);
 }

@@ -9,6 +9,12 @@ const MAX_OFFSETS = 32;
 
 export const weightOf = ({ rows, weight }: Place): number => rows.reduce((all, row) => all + weight(row), 0);
 
+/** With less of a fault's weight, its mild rows would hide others that matter. */
+const MILD_SHARE = 0.75;
+
+export const isMostlyMild = (place: Place, isMild: (row: number) => boolean): boolean =>
+  weightOf({ ...place, rows: place.rows.filter(isMild) }) >= MILD_SHARE * weightOf(place);
+
 /** The row that a finding describes: the heaviest on the line where it is placed. */
 export const worstRow = (code: Code, { rows, weight }: Place): number => groupByLine(code, rows, weight)[0]![0]!;
 

@@ -83,15 +83,19 @@ function threadFor(threads: Thread[], output: NvccOutput | undefined): Thread | 
   return threads.filter(({ waiting }) => waiting.length < JOBS_PER_THREAD).sort((a, b) => load(a) - load(b))[0];
 }
 
+/** A compiled source and its headers, as they were read for the analysis. Its other files are PTX. */
+export const sourcesOf = (input: Input): { path: string; text: string }[] =>
+  filesOf(input)
+    .filter(({ path }) => isAbsolute(path))
+    .map(({ path, text }) => ({ path, text: text() }));
+
 function placeOn(thread: Thread, input: Input): Pick<HelperJob, "place" | "compiled"> {
   const output = outputOf(input);
   if (!output) return { place: input.name };
   if (thread.held.includes(output)) return { place: thread.held.indexOf(output) };
   const place = thread.sent++ % FILES_PER_THREAD;
   thread.held[place] = output;
-  // The other files are PTX.
-  const files = filesOf(input).filter(({ path }) => isAbsolute(path));
-  return { place, compiled: { output, sources: files.map(({ path, text }) => ({ path, text: text() })) } };
+  return { place, compiled: { output, sources: sourcesOf(input) } };
 }
 
 function ask(thread: Thread, { input, identity, kernel: { statedLaunch } }: Selected): Promise<KernelAnalysis | null> {

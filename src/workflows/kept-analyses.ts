@@ -5,12 +5,14 @@ import type { KernelAnalysis } from "../queries/analyze-kernel.js";
 import { indexInInput } from "../queries/select.js";
 import type { Helpers } from "../queries/work.js";
 import { packagePath, packageVersion } from "../toolchain/package.js";
-import { readDerived, writeDerived } from "../toolchain/project/cache.js";
-import { settingsOf } from "./helpers.js";
+import { digest, readDerived, writeDerived } from "../toolchain/project/cache.js";
+import { settingsOf, sourcesOf } from "./helpers.js";
 
 /** One file's analyses, each as JSON under all else that it depends on. */
 interface Kept {
   input: Input;
+  /** Of the build and the sources, one of which may have been saved since the entry was checked. */
+  basis: string;
   analyses: Promise<Record<string, string>>;
   added: Record<string, string>;
   /** How many the input had at first. A warning that an analysis gives would be lost the next time. */
@@ -27,8 +29,9 @@ export function withKeptAnalyses(others: Helpers | undefined): Helpers {
   const [build, byEntry] = [ownBuild(), new Map<CacheEntry, Kept>()];
   const keptFor = (input: Input, entry: CacheEntry): Kept => {
     if (!byEntry.has(entry)) {
-      const analyses = readDerived(entry, build).then((text) => JSON.parse(text ?? "{}"));
-      byEntry.set(entry, { input, analyses, added: {}, warnings: input.warnings.length });
+      const basis = digest(build + sourcesOf(input).map(({ path, text }) => `${path} ${digest(text)}`));
+      const analyses = readDerived(entry, basis).then((text) => JSON.parse(text ?? "{}"));
+      byEntry.set(entry, { input, basis, analyses, added: {}, warnings: input.warnings.length });
     }
     return byEntry.get(entry)!;
   };
@@ -48,9 +51,9 @@ export function withKeptAnalyses(others: Helpers | undefined): Helpers {
     },
     async end() {
       await others?.end();
-      for (const [entry, { input, analyses, added, warnings }] of byEntry) {
+      for (const [entry, { input, basis, analyses, added, warnings }] of byEntry) {
         if (Object.keys(added).length > 0 && input.warnings.length === warnings)
-          writeDerived(entry, build, JSON.stringify({ ...(await analyses), ...added }));
+          writeDerived(entry, basis, JSON.stringify({ ...(await analyses), ...added }));
       }
     },
   };

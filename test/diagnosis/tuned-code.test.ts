@@ -27,12 +27,14 @@ test.each([
 });
 
 const words = (count) => times(count, (at) => `LDG.E R${8 + at}, [R2.64+${4 * at}]`);
-const payload = `${element(16, "R4", "0x218")}\n${times(2, (at) => `LDG.E.128 R${20 + 4 * at}, [R4.64+${4096 * at}]`)}`;
+const payload = (array) =>
+  `${element(16, "R4", array)}\n${times(2, (at) => `LDG.E.128 R${20 + 4 * at}, [R4.64+${4096 * at}]`)}`;
 
 test.each([
   ["one field of a record", `${element(36)}\n${words(1)}`, "likely"],
   ["all its fields", `${element(36)}\n${words(9)}`, "unlikely"],
-  ["its header, beside a payload", `${element(36)}\n${words(1)}\n${payload}`, "unlikely"],
+  ["its header, beside a payload", `${element(36)}\n${words(1)}\n${payload("0x210")}`, "unlikely"],
+  ["one field, beside another array", `${element(36)}\n${words(1)}\n${payload("0x218")}`, "likely"],
   ["words of a long row", `${element(512)}\n${words(8)}`, "likely"],
   ["all its fields, stored", `${element(36)}\n${times(9, (at) => `STG.E [R2.64+${4 * at}], R0`)}`, "likely"],
 ])("%s", (_, listing, expected) => expect(verdict("uncoalesced-access", listing)).toBe(expected));
@@ -51,7 +53,21 @@ test("elements that are also loaded as a vector are a tail, which few threads re
   const tail = times(4, (at) => `@P${at} LDG.E R${8 + at}, [R2.64+${4 * at}]`);
   const beside = (offset) =>
     verdict("uncoalesced-access", `${element(128)}\nLDG.E.128 R20, [R2.64+${offset}]\n${tail}`);
-  expect([beside(0), beside(16)]).toEqual(["none", "likely"]);
+  expect([beside(0), beside(16)]).toEqual(["unlikely", "likely"]);
+  expect(verdict("uncoalesced-access", `${element(128)}\n@P0 LDG.E.128 R20, [R2.64]\n@!P0 ${words(1)}`)).toBe("likely");
+});
+
+test.each([
+  [
+    "uncoalesced-access",
+    `${element(36)}\n${words(9)}\n${element(4096, "R4", "0x218")}\n${times(5, (at) => `STG.E [R4.64+${256 * at}], R8`)}`,
+  ],
+  [
+    "bank-conflicts",
+    `${element(4)}\n${words(1)}\n${times(20, () => "STS [R0.X16], R8")}\nIMAD R4, R0, 0x80, RZ\nLDS R9, [R4]`,
+  ],
+])("a mild %s hides no serious one", (id, listing) => {
+  expect(verdict(id, listing)).toBe("likely");
 });
 
 test("only a load that the tensor cores take directly is a fragment's", () => {
@@ -98,6 +114,9 @@ test("the loop that stands in for a generic atomic runs only for an address in s
     done: \n @UP0 BRA loop`;
   const idsFor = (address) => analyzed(adds(address)).findings.map(({ id }) => id);
   expect([idsFor(element(4)), idsFor("MOV R2, R0\nS2R R3, SR_SWINHI")]).toEqual([[], ["emulated-atomics"]]);
+  const [loaded, window] = [`${element(8, "R10")}\nLDG.E.64 R2, [R10.64]`, "S2R R20, SR_SWINHI"];
+  const isFound = (...rows) => idsFor(rows.join("\n")).includes("emulated-atomics");
+  expect([isFound(loaded), isFound(loaded, window), isFound(element(4), window)]).toEqual([false, true, false]);
 });
 
 test("an emulated atomic that follows a loop is unlikely to cost much", () => {

@@ -2,52 +2,71 @@
 import { append } from "../../model/grouping.js";
 import { hasIncrement } from "../given-strides.js";
 import { loopsOf } from "../loops.js";
+import { arraysOf } from "./arrays.js";
 import { addressWriters } from "./data-flow.js";
-import { type ExecutedCode, isGlobal, isGlobalLoad, threadBytes } from "./executed-code.js";
+import { type ExecutedCode, idealSectors, isGlobal, isGlobalLoad, total } from "./executed-code.js";
 import { type GlobalLayout, takesPieces } from "./layout.js";
 
 const VECTOR_BYTES = 16;
 const LINE_BYTES = 128;
-/** Of the bytes that a kernel loads. */
-const HEADER_SHARE = 0.25;
+/** Of the sectors that a header's loads touch. */
+const PAYLOAD_SHARE = 0.5;
 
-/** Elements that the code also moves as a vector are what is left at a row's end, which few threads reach. */
-export function withoutTails(executed: ExecutedCode, rows: number[]): number[] {
-  const { instructions, layout } = executed;
-  if (!layout || rows.length === 0) return rows;
+/** Elements that the code tests one by one, and also moves as a vector, are a row's end, which few threads reach. */
+function tailsAmong(executed: ExecutedCode, rows: number[]): number[] {
+  const { instructions } = executed;
   const memoryOf = (row: number) => instructions[row]!.memory!;
+  const offsetOf = (row: number): number => memoryOf(row).address?.offset ?? 0;
   const baseOf = (row: number): string => `${memoryOf(row).kind} ${addressWriters(executed, row)}`;
-  const vectors = new Map<string, number[]>();
-  for (const row of executed.rows((one) => isGlobal(one) && one.memory!.bytes === VECTOR_BYTES))
-    append(vectors, baseOf(row), memoryOf(row).address?.offset ?? 0);
-  const isTail = (row: number): boolean => {
-    const offset = memoryOf(row).address?.offset ?? 0;
-    const holds = (start: number): boolean => offset >= start && offset < start + VECTOR_BYTES;
-    return memoryOf(row).bytes !== VECTOR_BYTES && !!vectors.get(baseOf(row))?.some(holds);
-  };
-  return vectors.size > 0 ? rows.filter((row) => !isTail(row)) : rows;
+  const vectors = executed.rows((one) => isGlobal(one) && one.memory!.bytes === VECTOR_BYTES);
+  const elements = new Map<string, number[]>();
+  for (const row of vectors.length > 0 ? rows : [])
+    if (memoryOf(row).bytes !== VECTOR_BYTES) append(elements, `${baseOf(row)} ${offsetOf(row)}`, row);
+  return vectors.flatMap((vector) => {
+    const base = baseOf(vector);
+    const within = Array.from(
+      { length: VECTOR_BYTES },
+      (_, at) => elements.get(`${base} ${offsetOf(vector) + at}`) ?? [],
+    ).flat();
+    return new Set(within.flatMap((row) => instructions[row]!.guard?.text ?? [])).size > 1 ? within : [];
+  });
 }
 
-/** A load from packed records, whose other bytes the kernel reads too: only L1 sees the waste, and little of it. */
-function isServedByL1(executed: ExecutedCode, rows: number[], worst: number, layout: GlobalLayout): boolean {
+/** The loads whose array's other loads could fill their sectors, as with a record's header and its payload. */
+function headersAmong(executed: ExecutedCode, rows: number[]): number[] {
+  const [arrayOf, scattered] = [arraysOf(executed.code), new Set(rows)];
+  const byArray = new Map<string | null, number[]>();
+  for (const row of executed.rows(isGlobalLoad)) append(byArray, arrayOf(row), row);
+  byArray.delete(null);
+  return [...byArray.values()].flatMap((loads) => {
+    const byStride = new Map<number | null, number[]>();
+    for (const row of loads) if (scattered.has(row)) append(byStride, executed.layout!.global(row)!.stride, row);
+    const needed = idealSectors(executed, loads);
+    const areFetchedAnyway = (alike: number[]): boolean =>
+      needed - idealSectors(executed, alike) >= PAYLOAD_SHARE * total(executed.profile.globalSectors, alike);
+    return [...byStride.values()].filter(areFetchedAnyway).flat();
+  });
+}
+
+/** Of a load from packed records whose other bytes the kernel reads too: only L1 sees the waste, and little of it. */
+function isServedByL1(layout: GlobalLayout, isHeader: boolean): boolean {
   const { stride, bytes, pitched, sharesSectors, addresses, actual } = layout;
-  if (!isGlobalLoad(executed.instructions[worst]!) || stride === bytes) return false;
+  if (stride === bytes) return false;
   const lanesShareSectors = actual < addresses;
   // The gaps within a piece of a row are there for other loads to fill.
   if (takesPieces(layout) && lanesShareSectors) return true;
   if (stride === null) return !pitched && sharesSectors && lanesShareSectors;
-  const loads = executed.rows(isGlobalLoad);
-  const alike = rows.filter(
-    (row) => isGlobalLoad(executed.instructions[row]!) && executed.layout!.global(row)?.stride === stride,
-  );
-  const isHeader = threadBytes(executed, alike) < HEADER_SHARE * threadBytes(executed, loads);
   return stride < LINE_BYTES && (sharesSectors || isHeader);
 }
 
-/** `worst` is the costliest of the scattered `rows`. */
-export function isMildStride(executed: ExecutedCode, rows: number[], worst: number): boolean {
-  const [layout, { code }] = [executed.layout?.global(worst), executed];
-  if (!layout) return false;
-  const isIncrement = layout.pitched && !loopsOf(code).at(worst) && hasIncrement(code, worst);
-  return isIncrement || isServedByL1(executed, rows, worst, layout);
+/** `rows` are the scattered ones. */
+export function mildStrides(executed: ExecutedCode, rows: number[]): (row: number) => boolean {
+  const { layout, code, instructions } = executed;
+  if (!layout || rows.length === 0) return () => false;
+  const [tails, headers] = [new Set(tailsAmong(executed, rows)), new Set(headersAmong(executed, rows))];
+  return (row) => {
+    const own = layout.global(row)!;
+    const isIncrement = own.pitched && !loopsOf(code).at(row) && hasIncrement(code, row);
+    return tails.has(row) || isIncrement || (isGlobalLoad(instructions[row]!) && isServedByL1(own, headers.has(row)));
+  };
 }

@@ -14,7 +14,7 @@ import { FIXED } from "../calibration.js";
 import { type Cause, type Fault, type Fix, fact } from "../cause.js";
 import { each } from "../cost/change.js";
 import { busyNs, type Cost } from "../cost/cost.js";
-import { worstRow } from "../place.js";
+import { isMostlyMild, worstRow } from "../place.js";
 import { hasRows, type WithRows } from "../subject.js";
 
 /** The hardware's counter also counts clashes with global traffic. Below this share of wavefronts it shows nothing else. */
@@ -106,7 +106,8 @@ function fromLayout({
   return describe(degree, actual, ideal, `${crowd}${pitched ? " or more" : ""} fall in one bank`);
 }
 
-function fillsFromGlobal(executed: ExecutedCode, row: number): boolean {
+function isHiddenByFill(executed: ExecutedCode, row: number): boolean {
+  if ((executed.layout?.shared(row)?.degree ?? Infinity) > HIDDEN_DEGREE) return false;
   const { kind } = executed.instructions[row]!.memory!;
   return (
     kind === "copy" || (kind === "store" && sourceOf(executed, valueWriters(executed, row), isGlobalLoad) !== undefined)
@@ -118,8 +119,7 @@ function byInstruction({ executed, cost, machine }: WithRows): Fault | null {
   const rows = executed.rows((one, row) => !isAtomic(one) && excess[row]! > 0 && excess[row]! < wavefronts[row]!);
   if (rows.length === 0) return null;
   const place = { rows, weight: (row: number) => WASTE_PER_PASS * excess[row]! };
-  const worst = worstRow(executed.code, place);
-  const layout = executed.layout?.shared(worst);
+  const layout = executed.layout?.shared(worstRow(executed.code, place));
   const needsAlignment =
     usesTensorCores(executed) || rows.some((row) => executed.instructions[row]!.memory?.bytes === 16);
   const isShortStride = layout?.stride && layout.stride !== layout.bytes && layout.stride < SHORTEST_ROW;
@@ -146,7 +146,7 @@ function byInstruction({ executed, cost, machine }: WithRows): Fault | null {
       },
     },
     minor: spare < NOTABLE_SHARE * total(wavefronts, executed.rows()),
-    unlikely: !!layout && layout.degree <= HIDDEN_DEGREE && fillsFromGlobal(executed, worst),
+    unlikely: isMostlyMild(place, (row) => isHiddenByFill(executed, row)),
     dependsOnBlock: true,
   };
 }

@@ -12,7 +12,7 @@ import {
   usesTensorCores,
 } from "../../analysis/profile/executed-code.js";
 import { type GlobalLayout, isShortRun, isWasteful, takesPieces } from "../../analysis/profile/layout.js";
-import { isMildStride, withoutTails } from "../../analysis/profile/mild-strides.js";
+import { mildStrides } from "../../analysis/profile/mild-strides.js";
 import { formatInteger, formatNumber, formatPercent } from "../../model/format.js";
 import { ratio } from "../../quantities/arithmetic.js";
 import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
@@ -30,7 +30,7 @@ import {
   unqueuedShare,
 } from "../cost/traffic.js";
 import { asStream } from "../cost/tuned.js";
-import { worstRow } from "../place.js";
+import { isMostlyMild, worstRow } from "../place.js";
 import { type Counted, hasRows, isCounted, type WithRows } from "../subject.js";
 
 /** A row with less excess than this is only misaligned. */
@@ -173,7 +173,7 @@ function thenWiden({ executed, cost, pattern }: Counted, worst: number): Fix | n
 
 function byInstruction(subject: WithRows): Fault | null {
   const { executed, cost } = subject;
-  const rows = withoutTails(executed, scatteredRows(executed));
+  const rows = scatteredRows(executed);
   if (rows.length === 0) return null;
   const { code, instructions, executions, profile } = executed;
   const [sectors, excess] = [profile.globalSectors!, profile.excessGlobalSectors!];
@@ -214,7 +214,7 @@ function byInstruction(subject: WithRows): Fault | null {
     minor:
       (multipliesMatrices(subject.pattern) && !rows.some((row) => loopsOf(code).at(row))) ||
       total(excess, rows) < NOTABLE_SHARE * total(sectors, executed.rows()),
-    unlikely: isMildStride(executed, rows, worst),
+    unlikely: isMostlyMild(place, mildStrides(executed, rows)),
     dependsOnBlock: true,
   };
 }

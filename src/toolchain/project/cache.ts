@@ -23,7 +23,7 @@ const IGNORE_FILE: OutputKind = { name: "a .gitignore", start: /^\*\n$/ };
 /** They change what a compiler reads or does. */
 const ENVIRONMENT = /^(CPATH|CPLUS_INCLUDE_PATH|INCLUDE|NVCC_\w+|CUDAHOSTCXX|HIP_\w+|ROCM_PATH)$/;
 
-const digest = (content: string | Uint8Array): string =>
+export const digest = (content: string | Uint8Array): string =>
   createHash("sha256").update(content).digest("hex").slice(0, 32);
 
 /** Which build of a program, in place of the PATH, which differs between a shell and an editor. */
@@ -92,22 +92,22 @@ export function compilerCache(folder: string): (onEntry: (entry: CacheEntry | nu
   };
 }
 
-// What `maker` derived from an entry lies beside it: one line that vouches for all three, and then the text.
+// What was derived from an entry and some other `basis` lies beside it: one line that vouches for all three, and then the text.
 
 const derivedPath = ({ path }: CacheEntry): string => `${path}.derived`;
-const voucher = ({ stamp }: CacheEntry, maker: string, text: string): string =>
-  JSON.stringify({ derived: 1, stamp, maker, text: digest(text) });
+const voucher = ({ stamp }: CacheEntry, basis: string, text: string): string =>
+  JSON.stringify({ derived: 1, stamp, basis, text: digest(text) });
 
 /** Null if there is none, or it is out of date or damaged. */
-export async function readDerived(entry: CacheEntry, maker: string): Promise<string | null> {
+export async function readDerived(entry: CacheEntry, basis: string): Promise<string | null> {
   const whole = await readFile(derivedPath(entry), "utf8").catch(() => "");
   const text = whole.slice(whole.indexOf("\n") + 1);
-  return whole.startsWith(`${voucher(entry, maker, text)}\n`) ? text : null;
+  return whole.startsWith(`${voucher(entry, basis, text)}\n`) ? text : null;
 }
 
-export function writeDerived(entry: CacheEntry, maker: string, text: string): void {
+export function writeDerived(entry: CacheEntry, basis: string, text: string): void {
   try {
-    writeOutput(derivedPath(entry), `${voucher(entry, maker, text)}\n${text}`, ENTRY);
+    writeOutput(derivedPath(entry), `${voucher(entry, basis, text)}\n${text}`, ENTRY);
   } catch {
     // It is derived again the next time.
   }
