@@ -27,14 +27,20 @@ function storesResults(code: Code, { blocks: own }: Routine): boolean {
   return own.some((block) => instructionsOf(code).slice(blocks[block]!.start, blocks[block]!.end).some(stores));
 }
 
-/** For a block that only one conditional branch leads to. */
-export function isForHugeFloats(code: Code, index: number): boolean {
+/** For a block that only one conditional branch leads to: the row that decides, and its outcome on the way there. */
+function testBefore(code: Code, index: number): { test: number; outcome: boolean } | null {
   const { blocks } = controlFlowOf(code);
   const { start, predecessors } = blocks[index]!;
   const { end } = blocks[predecessors[0]!]!;
   const { guard } = instructionsOf(code)[end - 1]!;
   const test = guard?.first == null ? null : defUseOf(code).onlyDefinition(end - 1, guard.first);
-  return test !== null && outcomeIfHuge(instructionsOf(code)[test]!) === ((start !== end) !== guard!.inverted);
+  return test === null ? null : { test, outcome: (start !== end) !== guard!.inverted };
+}
+
+/** For a block that only one conditional branch leads to. */
+export function isForHugeFloats(code: Code, index: number): boolean {
+  const before = testBefore(code, index);
+  return before !== null && outcomeIfHuge(instructionsOf(code)[before.test]!) === before.outcome;
 }
 
 const makesGenericShared = perCode((code) =>
@@ -55,16 +61,14 @@ function mayBeShared(code: Code, row: number): boolean {
  * and does it by hand: first for shared memory, and then for the others. For a block that one conditional branch leads to.
  */
 function standsInForAtomic(code: Code, index: number): boolean {
-  const [{ blocks }, instructions] = [controlFlowOf(code), instructionsOf(code)];
-  const { start, end, predecessors } = blocks[index]!;
-  const branch = blocks[predecessors[0]!]!.end - 1;
-  const { guard } = instructions[branch]!;
-  const test = guard?.first == null ? null : defUseOf(code).onlyDefinition(branch, guard.first);
-  if (test === null) return false;
-  if (instructions[test]!.memory?.kind === "atomic")
-    return instructions.slice(start, end).some(queriesSpace) && !mayBeShared(code, test);
-  const isOtherSpace = (start !== branch + 1) === guard!.inverted;
-  return queriesSpace(instructions[test]!) && isOtherSpace && followsAtomic(code, predecessors[0]!);
+  const before = testBefore(code, index);
+  if (!before) return false;
+  const instructions = instructionsOf(code);
+  const { start, end, predecessors } = controlFlowOf(code).blocks[index]!;
+  const test = instructions[before.test]!;
+  if (test.memory?.kind === "atomic")
+    return instructions.slice(start, end).some(queriesSpace) && !mayBeShared(code, before.test);
+  return queriesSpace(test) && !before.outcome && followsAtomic(code, predecessors[0]!);
 }
 
 function followsAtomic(code: Code, index: number): boolean {

@@ -8,7 +8,9 @@ export function rowsWhere(count: number, passes: (row: Row) => unknown): Row[] {
 }
 
 /** Makes `compute` run once for each row that is asked about. */
-export function perRow<Result extends object | boolean | null>(compute: (row: Row) => Result): (row: Row) => Result {
+export function perRow<Result extends object | boolean | string | null>(
+  compute: (row: Row) => Result,
+): (row: Row) => Result {
   const known: (Result | undefined)[] = [];
   return (row) => {
     if (known[row] === undefined) known[row] = compute(row);

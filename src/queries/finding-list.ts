@@ -51,16 +51,14 @@ const MACRO_USE = /^([A-Z][A-Z\d_]+)\s*\(.*\)\s*;?\s*(?:\/\/.*)?$/;
 
 const placeKey = ({ file, line }: Pick<Location, "file" | "line">): string => `${line} ${sameFile(file!)}`;
 
-/** A macro is a template by other means: its uses in one file share their fault, and its fix. */
-function lineKey(id: string, location: Location): string {
-  const macro = MACRO_USE.exec(location.text ?? "")?.[1];
-  return macro ? `${id} ${macro} ${sameFile(location.file!)}` : `${id} ${placeKey(location)}`;
-}
+const macroAt = (location: Location | null): string | undefined => MACRO_USE.exec(location?.text ?? "")?.[1];
 
 function keyOf({ kernel, finding: { id, location } }: Occurrence): string {
   if (!location?.file) return `${id} ${kernel.input} ${kernel.name}`;
-  const isOfKernel = OF_WHOLE_KERNEL.has(id) && !MACRO_USE.test(location.text ?? "");
-  return isOfKernel ? `${id} ${sameFile(location.file)} ${kernel.name}` : lineKey(id, location);
+  // A macro is a template by other means: its uses in one file share their fault, and its fix.
+  const macro = macroAt(location);
+  if (macro) return `${id} ${macro} ${sameFile(location.file)}`;
+  return OF_WHOLE_KERNEL.has(id) ? `${id} ${sameFile(location.file)} ${kernel.name}` : `${id} ${placeKey(location)}`;
 }
 
 const weightOf = ({ location, related }: Finding): number =>
@@ -75,8 +73,7 @@ function otherLines({ id, location, related }: Finding): Location[] {
   return OF_WHOLE_KERNEL.has(id) ? [] : related.filter(({ file, weight = 0 }) => file !== null && weight >= least);
 }
 
-const macroUse = ({ location }: Finding): Location[] =>
-  location && MACRO_USE.test(location.text ?? "") ? [location] : [];
+const macroUse = ({ location }: Finding): Location[] => (macroAt(location) ? [location!] : []);
 
 /** A kernel of CUB or Thrust is compiled into the user's file, but only the functor in it is theirs to edit. */
 function isInLibrary({ id, location }: Finding): boolean {

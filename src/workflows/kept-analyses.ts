@@ -1,18 +1,17 @@
 // Keeps the analyses of a project's kernels beside their compiled code, so that a run costs only what has changed.
-import { statSync } from "node:fs";
 import type { CacheEntry, Input } from "../model/input.js";
 import type { KernelAnalysis } from "../queries/analyze-kernel.js";
 import { indexInInput } from "../queries/select.js";
 import type { Helpers } from "../queries/work.js";
 import { packagePath, packageVersion } from "../toolchain/package.js";
-import { digest, readDerived, writeDerived } from "../toolchain/project/cache.js";
+import { buildOf, digest, readDerived, writeDerived } from "../toolchain/project/cache.js";
 import { settingsOf, sourcesOf } from "./helpers.js";
 
 /** One file's analyses, each as JSON under all else that it depends on. */
 interface Kept {
   input: Input;
-  /** Of the build and the sources, one of which may have been saved since the entry was checked. */
-  basis: string;
+  /** Its stamp covers our build too, and the sources as they were read: one may have been saved since it was checked. */
+  stamped: CacheEntry;
   analyses: Promise<Record<string, string>>;
   added: Record<string, string>;
   /** How many the input had at first. A warning that an analysis gives would be lost the next time. */
@@ -21,7 +20,7 @@ interface Kept {
 
 /** A build from source keeps its version. */
 function ownBuild(): string {
-  return `${packageVersion()} ${statSync(packagePath("dist/analysis-thread.cjs")).mtimeMs}`;
+  return `${packageVersion()} ${buildOf(packagePath("dist/analysis-thread.cjs"))}`;
 }
 
 /** Asks `others`, if there are any, for what is not kept. */
@@ -29,9 +28,10 @@ export function withKeptAnalyses(others: Helpers | undefined): Helpers {
   const [build, byEntry] = [ownBuild(), new Map<CacheEntry, Kept>()];
   const keptFor = (input: Input, entry: CacheEntry): Kept => {
     if (!byEntry.has(entry)) {
-      const basis = digest(build + sourcesOf(input).map(({ path, text }) => `${path} ${digest(text)}`));
-      const analyses = readDerived(entry, basis).then((text) => JSON.parse(text ?? "{}"));
-      byEntry.set(entry, { input, basis, analyses, added: {}, warnings: input.warnings.length });
+      const sources = sourcesOf(input).map(({ path, text }) => [path, digest(text)]);
+      const stamped = { ...entry, stamp: digest(JSON.stringify([entry.stamp, build, sources])) };
+      const analyses = readDerived(stamped).then((text) => JSON.parse(text ?? "{}"));
+      byEntry.set(entry, { input, stamped, analyses, added: {}, warnings: input.warnings.length });
     }
     return byEntry.get(entry)!;
   };
@@ -51,9 +51,9 @@ export function withKeptAnalyses(others: Helpers | undefined): Helpers {
     },
     async end() {
       await others?.end();
-      for (const [entry, { input, basis, analyses, added, warnings }] of byEntry) {
+      for (const { input, stamped, analyses, added, warnings } of byEntry.values()) {
         if (Object.keys(added).length > 0 && input.warnings.length === warnings)
-          writeDerived(entry, basis, JSON.stringify({ ...(await analyses), ...added }));
+          writeDerived(stamped, JSON.stringify({ ...(await analyses), ...added }));
       }
     },
   };

@@ -6,7 +6,7 @@ import { hasLane, LANES, type LaneMask, lanesIn, Spread, trailingZeros, type Val
 const SECTOR_BYTES = 32;
 const BANKS = 32;
 const BANK_BYTES = 4;
-const WIDEST_BYTES = 16;
+export const WIDEST_BYTES = 16;
 
 /** One request by one warp. */
 export interface Request {

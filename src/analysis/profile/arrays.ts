@@ -1,9 +1,10 @@
 // Which of a kernel's pointer parameters each global access goes through.
 import { instructionsOf, perCode } from "../../isa/instructions.js";
 import type { Instruction, Operand } from "../../model/instruction.js";
+import { perRow } from "../../model/rows.js";
 import { defUseOf } from "../def-use.js";
 
-const POINTER_BYTES = 8;
+export const POINTER_BYTES = 8;
 const MAX_STEPS = 200;
 
 /** The operands that are added as they are. An index is scaled on the way, and a pointer never is. */
@@ -41,9 +42,5 @@ export const arraysOf = perCode((code) => {
     }
     return parameters.size > 0 ? [...parameters].sort().join() : null;
   };
-  const known = new Map<number, string | null>();
-  return (row: number): string | null => {
-    if (!known.has(row)) known.set(row, follow(row));
-    return known.get(row)!;
-  };
+  return perRow(follow);
 });

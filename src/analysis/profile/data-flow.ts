@@ -5,7 +5,7 @@ import { readsSharedWindow } from "../../isa/nvidia/idioms.js";
 import { type Instruction, type Register, registersOf } from "../../model/instruction.js";
 import { controlFlowOf } from "../control-flow.js";
 import { defUseOf } from "../def-use.js";
-import { type ExecutedCode, isGlobalLoad } from "./executed-code.js";
+import { type ExecutedCode, isGlobalLoad, isMma } from "./executed-code.js";
 
 const MAX_STEPS = 40;
 
@@ -60,9 +60,9 @@ export function addressIsLoaded(executed: ExecutedCode, row: number): boolean {
 export function endsInShared({ code, instructions }: ExecutedCode, row: number): boolean {
   const reached = new Set([row]);
   for (const at of reached) {
-    const { memory, category } = instructions[at]!;
+    const { memory } = instructions[at]!;
     if (memory?.sharedAddress || (memory?.space === "shared" && memory.kind === "store")) return true;
-    if (category === "tensor-core" || (memory && at !== row) || reached.size >= MAX_STEPS) continue;
+    if (isMma(instructions[at]!) || (memory && at !== row) || reached.size >= MAX_STEPS) continue;
     for (const use of defUseOf(code).uses(at)) reached.add(use);
   }
   return false;

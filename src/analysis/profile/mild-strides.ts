@@ -1,13 +1,13 @@
 // Strided accesses in code that was not run, which are likely to cost less than their sectors suggest.
 import { append } from "../../model/grouping.js";
 import { hasIncrement } from "../given-strides.js";
+import { WIDEST_BYTES } from "../lanes/access.js";
 import { loopsOf } from "../loops.js";
 import { arraysOf } from "./arrays.js";
 import { addressWriters } from "./data-flow.js";
 import { type ExecutedCode, idealSectors, isGlobal, isGlobalLoad, total } from "./executed-code.js";
 import { type GlobalLayout, takesPieces } from "./layout.js";
 
-const VECTOR_BYTES = 16;
 const LINE_BYTES = 128;
 /** Of the sectors that a header's loads touch. */
 const PAYLOAD_SHARE = 0.5;
@@ -18,14 +18,14 @@ function tailsAmong(executed: ExecutedCode, rows: number[]): number[] {
   const memoryOf = (row: number) => instructions[row]!.memory!;
   const offsetOf = (row: number): number => memoryOf(row).address?.offset ?? 0;
   const baseOf = (row: number): string => `${memoryOf(row).kind} ${addressWriters(executed, row)}`;
-  const vectors = executed.rows((one) => isGlobal(one) && one.memory!.bytes === VECTOR_BYTES);
+  const vectors = executed.rows((one) => isGlobal(one) && one.memory!.bytes === WIDEST_BYTES);
   const elements = new Map<string, number[]>();
   for (const row of vectors.length > 0 ? rows : [])
-    if (memoryOf(row).bytes !== VECTOR_BYTES) append(elements, `${baseOf(row)} ${offsetOf(row)}`, row);
+    if (memoryOf(row).bytes !== WIDEST_BYTES) append(elements, `${baseOf(row)} ${offsetOf(row)}`, row);
   return vectors.flatMap((vector) => {
     const base = baseOf(vector);
     const within = Array.from(
-      { length: VECTOR_BYTES },
+      { length: WIDEST_BYTES },
       (_, at) => elements.get(`${base} ${offsetOf(vector) + at}`) ?? [],
     ).flat();
     return new Set(within.flatMap((row) => instructions[row]!.guard?.text ?? [])).size > 1 ? within : [];

@@ -1,6 +1,7 @@
 // Values that leave their registers for memory: spills, arrays that are indexed at run time, and copied parameters.
 
 import { defUseOf } from "../../analysis/def-use.js";
+import { POINTER_BYTES } from "../../analysis/profile/arrays.js";
 import { helpersOf, valueWriters } from "../../analysis/profile/data-flow.js";
 import { type ExecutedCode, shareOf, total, usesTensorCores } from "../../analysis/profile/executed-code.js";
 import { hasFixedSlot, isDeviceFunction, withoutSavedRegisters } from "../../analysis/stack-slots.js";
@@ -24,7 +25,6 @@ import { serializedMma } from "./serialized-mma.js";
 import { shallowPipeline } from "./shallow-pipeline.js";
 
 const WASTE = 8;
-const POINTER_BYTES = 8;
 /** Of the instructions. An array that is touched less often stays in L1, behind the other work. */
 const LIKELY_ARRAY_SHARE = 0.07;
 /** With less than this share of the accesses indexed, the rest are spills. */

@@ -98,10 +98,11 @@ const GATHERED: Remedy = {
 function remedyFor(layout: GlobalLayout | null): [description: string | null, Remedy] {
   if (!layout) return [null, COLUMNS];
   const { stride, bytes, pitched, actual, ideal } = layout;
-  if (stride === bytes) return ["A warp takes short pieces of many rows", SHORT_ROWS];
   const strideExplains = stride !== null && actual <= (ideal * stride) / bytes;
-  if (pitched && !strideExplains && takesPieces(layout)) return ["A warp takes short pieces of many rows", SHORT_ROWS];
-  if (pitched && !strideExplains) return ["Neighbouring threads are a run-time stride apart", COLUMNS];
+  const isDueToPitch = pitched && !strideExplains;
+  if (stride === bytes || (isDueToPitch && takesPieces(layout)))
+    return ["A warp takes short pieces of many rows", SHORT_ROWS];
+  if (isDueToPitch) return ["Neighbouring threads are a run-time stride apart", COLUMNS];
   if (stride === null) return ["A warp's addresses are scattered", COLUMNS];
   return [
     `Neighbouring threads are ${formatInteger(stride)} bytes apart`,

@@ -27,7 +27,7 @@ export const digest = (content: string | Uint8Array): string =>
   createHash("sha256").update(content).digest("hex").slice(0, 32);
 
 /** Which build of a program, in place of the PATH, which differs between a shell and an editor. */
-function buildOf(path: string | null): unknown {
+export function buildOf(path: string | null): unknown {
   const stats = path === null ? undefined : statSync(path, { throwIfNoEntry: false });
   return [stats?.size, stats?.mtimeMs];
 }
@@ -92,22 +92,22 @@ export function compilerCache(folder: string): (onEntry: (entry: CacheEntry | nu
   };
 }
 
-// What was derived from an entry and some other `basis` lies beside it: one line that vouches for all three, and then the text.
+// What was derived from an entry lies beside it: one line that vouches for both, and then the text.
 
 const derivedPath = ({ path }: CacheEntry): string => `${path}.derived`;
-const voucher = ({ stamp }: CacheEntry, basis: string, text: string): string =>
-  JSON.stringify({ derived: 1, stamp, basis, text: digest(text) });
+const voucher = ({ stamp }: CacheEntry, text: string): string =>
+  JSON.stringify({ derived: 1, stamp, text: digest(text) });
 
 /** Null if there is none, or it is out of date or damaged. */
-export async function readDerived(entry: CacheEntry, basis: string): Promise<string | null> {
+export async function readDerived(entry: CacheEntry): Promise<string | null> {
   const whole = await readFile(derivedPath(entry), "utf8").catch(() => "");
   const text = whole.slice(whole.indexOf("\n") + 1);
-  return whole.startsWith(`${voucher(entry, basis, text)}\n`) ? text : null;
+  return whole.startsWith(`${voucher(entry, text)}\n`) ? text : null;
 }
 
-export function writeDerived(entry: CacheEntry, basis: string, text: string): void {
+export function writeDerived(entry: CacheEntry, text: string): void {
   try {
-    writeOutput(derivedPath(entry), `${voucher(entry, basis, text)}\n${text}`, ENTRY);
+    writeOutput(derivedPath(entry), `${voucher(entry, text)}\n${text}`, ENTRY);
   } catch {
     // It is derived again the next time.
   }
