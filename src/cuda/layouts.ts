@@ -1,12 +1,11 @@
 // The other ways to lay out one product's operands, which may be worth a copy.
+
 import { roundUp } from "../model/rounding.js";
+import { LINE_BYTES } from "../model/sizes.js";
 import type { GemmRoute } from "./api.js";
 import { ELEMENTS } from "./elements.js";
 import { ALIGNMENT_BYTES } from "./lt.js";
 import type { Matrix, Problem } from "./problem.js";
-
-/** Rows that start on a cache line are read in the fewest pieces. */
-const LINE_BYTES = 128;
 
 export interface Layout {
   route: GemmRoute;
@@ -25,6 +24,7 @@ function isAligned({ columns, ld, stride }: Matrix, problem: Problem): boolean {
 /** A new home for `original`, which the product sees as height×width. */
 function alignedCopy(original: Matrix, problem: Problem, height: number, width: number, transposed: boolean): Matrix {
   const [rows, columns] = transposed ? [width, height] : [height, width];
+  // Rows that start on a cache line are read in the fewest pieces.
   const line = LINE_BYTES / ELEMENTS[problem.type].bytes;
   const ld = columns > line ? roundUp(columns, line) : alignedSize(columns, problem);
   return { rows, columns, ld, stride: original.stride === 0 ? 0 : rows * ld, transposed };

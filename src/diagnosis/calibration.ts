@@ -36,6 +36,22 @@ export const MODEL = {
   range: { instructions: [0.5, 1.45], totals: [0.3, 1.7], mostTimes: 3 },
 } as const;
 
+/** For code that was not run, in the time of one instruction. Fitted to tools/gain-bench on an H200. */
+export const STATIC = {
+  /** Fitted. A sector from or to DRAM. */
+  sector: 6,
+  /** Fitted. A sector that a stride wastes. Judged for a column, which another trip or warp mostly finds in a cache. */
+  excessSector: { store: 8, load: 5, column: 2 },
+  /** Derived. L1 makes one pass a cycle, for four schedulers. */
+  pass: 4,
+  /** Fitted. The wait for memory that each result costs its warp, however few bytes it has. */
+  store: 20,
+  /** Fitted. The power by which the times of instructions, L1 and memory are joined. */
+  overlap: 4,
+  /** Judged. GPUs with few FP64 units also have about this much less bandwidth for their arithmetic. */
+  slowerMemory: 4,
+} as const;
+
 /** What each fix leaves of what it attacks, unless the name says otherwise. */
 export const FIXED = {
   /** Derived. Combining within a warp leaves one atomic of 32. */

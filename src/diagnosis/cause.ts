@@ -58,6 +58,8 @@ export interface Fault {
   conspicuous?: boolean;
   /** Whether it is too small a part of the work to report where it cannot be priced. */
   minor?: boolean;
+  /** Without a price, the share of the kernel's time that it is likely to waste, where that is not its place's weight. */
+  timeShare?: number | undefined;
   /** See `Finding.unlikely`. */
   unlikely?: boolean;
   /** Whether it would change with the shape of the block. */

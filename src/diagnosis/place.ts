@@ -3,17 +3,26 @@ import { groupByLine, locate } from "../analysis/location.js";
 import { type Code, lineKey } from "../model/code.js";
 import type { Location } from "../model/finding.js";
 import { append } from "../model/grouping.js";
-import type { Place } from "./cause.js";
+import type { Fault, Place } from "./cause.js";
 
 const MAX_OFFSETS = 32;
 
 export const weightOf = ({ rows, weight }: Place): number => rows.reduce((all, row) => all + weight(row), 0);
 
-/** With less of a fault's weight, its mild rows would hide others that matter. */
-const MILD_SHARE = 0.75;
+/** With less of a fault's weight, its mild rows are not worth a finding of their own. */
+const LEAST_MILD_SHARE = 0.1;
 
-export const isMostlyMild = (place: Place, isMild: (row: number) => boolean): boolean =>
-  weightOf({ ...place, rows: place.rows.filter(isMild) }) >= MILD_SHARE * weightOf(place);
+/** A fault for the serious rows and an unlikely one for the mild, so that neither hides nor inflates the other. */
+export function splitByMildness(
+  place: Place,
+  isMild: (row: number) => boolean,
+  faultAt: (place: Place) => Fault,
+): Fault[] {
+  const [mild, serious] = [place.rows.filter(isMild), place.rows.filter((row) => !isMild(row))];
+  if (weightOf({ ...place, rows: mild }) < LEAST_MILD_SHARE * weightOf(place)) return [faultAt(place)];
+  const unlikely = { ...faultAt({ ...place, rows: mild }), unlikely: true };
+  return serious.length > 0 ? [faultAt({ ...place, rows: serious }), unlikely] : [unlikely];
+}
 
 /** The row that a finding describes: the heaviest on the line where it is placed. */
 export const worstRow = (code: Code, { rows, weight }: Place): number => groupByLine(code, rows, weight)[0]![0]!;

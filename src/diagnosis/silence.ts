@@ -51,5 +51,5 @@ export function withoutSilenced(
     lines[0]!.length > 0
       ? {}
       : { title: summary, cause: "The worst line is silenced, and this one has the same fault.", evidence: [] };
-  return { ...fault, place: left, ...fix, ...words };
+  return { ...fault, place: left, timeShare: fault.timeShare && fault.timeShare * share, ...fix, ...words };
 }

@@ -1,5 +1,5 @@
 // Findings from a static profile: what is likely to slow code down, with no word on by how much.
-import { otherLikelyBlock } from "../analysis/lanes/block-shape.js";
+import { otherLikelyBlocks } from "../analysis/lanes/block-shape.js";
 import { staticProfile } from "../analysis/profile/static.js";
 import { perCode } from "../isa/instructions.js";
 import { rowAt } from "../isa/offsets.js";
@@ -35,26 +35,31 @@ const notable = (subject: Subject): Found[] => faultsOf(subject, CAUSES).filter(
 /** A fault that rests on a guessed shape says so, and is dropped if another likely shape does not have it. */
 function despiteGuess(facts: KernelFacts, block: Dimensions, faults: Found[]): Found[] {
   if (!faults.some(({ fault }) => fault.dependsOnBlock)) return faults;
-  const other = otherLikelyBlock(facts.code!, block);
-  const withOther = other ? notable(subjectOf(facts, other)) : faults;
+  const withOthers = otherLikelyBlocks(facts.code!, block).map((other) => notable(subjectOf(facts, other)));
   const shape = block.slice(0, block.findLastIndex((size) => size > 1) + 1).join("×");
   return faults.flatMap(({ id, fault }) => {
     if (!fault.dependsOnBlock) return { id, fault };
-    if (!withOther.some((one) => one.id === id)) return [];
+    if (!withOthers.every((found) => found.some((one) => one.id === id))) return [];
     const assumption = { ...fact("assumed block", block.join("×"), "thread"), rows: [] };
     const cause = `${fault.cause} This assumes blocks of ${shape} threads.`;
     return { id, fault: { ...fault, cause, evidence: [...fault.evidence, assumption] } };
   });
 }
 
-/** Each of its lines has its share of the time of the kernel and this fault together, by which kernels can be ranked. */
-function weighed(subject: Subject, found: Found): KernelFinding {
+/** Unless its cause knows better, a fault's share of the time of the kernel and this fault together. */
+function timeShareOf({ executed }: Subject, { fault: { place, timeShare } }: Found): number {
+  if (!executed || !place) return 0;
+  return timeShare ?? weightOf(place) / (sum(executed.executions) + weightOf(place));
+}
+
+/** Each of its lines has its part of that share, by which kernels can be ranked. */
+function weighed(subject: Subject, found: Found, share: number): KernelFinding {
   const [finding, { code, executed }, { place }] = [findingOf(subject, found), subject, found.fault];
   if (!code || !executed || !place) return finding;
-  const whole = sum(executed.executions) + weightOf(place);
+  const perWeight = share && share / weightOf(place);
   for (const location of [finding.location ?? [], finding.related].flat()) {
     const rows = location.offsets.map((offset) => rowAt(code.offsets, offset)!);
-    location.weight = Number((weightOf({ ...place, rows }) / whole).toPrecision(3));
+    location.weight = Number((perWeight * weightOf({ ...place, rows })).toPrecision(3));
   }
   return finding;
 }
@@ -63,10 +68,10 @@ function weighed(subject: Subject, found: Found): KernelFinding {
 export function staticFindings(facts: KernelFacts, { block, blockAssumed }: BlockShape = ANY_BLOCK): KernelFinding[] {
   const subject = subjectOf(facts, block);
   const faults = notable(subject);
-  const waste = ({ fault }: Found): number => (fault.place ? weightOf(fault.place) : 0);
   return (blockAssumed ? despiteGuess(facts, block, faults) : faults)
-    .sort((a, b) => Number(!!a.fault.unlikely) - Number(!!b.fault.unlikely) || waste(b) - waste(a))
-    .map((found) => weighed(subject, found));
+    .map((found) => ({ found, share: timeShareOf(subject, found), unlikely: Number(!!found.fault.unlikely) }))
+    .sort((a, b) => a.unlikely - b.unlikely || b.share - a.share)
+    .map(({ found, share }) => weighed(subject, found, share));
 }
 
 const byLaunch = perCode(() => new Map<string, KernelFinding[]>());

@@ -1,7 +1,9 @@
 // Our names for what the profiler measures. Metric names differ between versions and chips, and people collect
 // their own choice of them, so each quantity lists its sources, best first. Names with no ".sum" or ".avg" part,
 // such as `sm__sol_pct`, are those of Pascal GPUs.
+
 import { DURATION_METRICS, type Metrics } from "../model/metrics.js";
+import { SECTOR_BYTES } from "../model/sizes.js";
 import { integratedPeakBytesPerSecond, isIntegrated, SYSTEM_READ_SECTORS, SYSTEM_WRITE_SECTORS } from "./integrated.js";
 import { spellingsOf } from "./renamed.js";
 
@@ -12,7 +14,6 @@ type Source = string | Derived;
 
 export const OF_ELAPSED_PEAK = ".avg.pct_of_peak_sustained_elapsed";
 export const OF_ACTIVE_PEAK = ".avg.pct_of_peak_sustained_active";
-export const SECTOR_BYTES = 32;
 
 /** A value worked out from metrics that must all have been measured. */
 function from(metrics: string[], combine: (...values: number[]) => number): Derived {

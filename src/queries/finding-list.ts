@@ -30,14 +30,14 @@ const OF_WHOLE_KERNEL = new Set(["local-memory", "scalar-spills", "low-occupancy
 /** A line that has less than this of the weight of its kernel's worst is left out. */
 const LEAST_SHARE = 0.1;
 /**
- * A fault that is likely to waste less of its kernel is not worth a place in a project's list. The last two cost latency
- * on top of their weight. For other causes, such as low occupancy, the weight says little of the cost.
+ * A fault that is likely to waste less of its kernel is not worth a place in a project's list. The weight of math errs
+ * high, and the last two cost latency on top of theirs. For other causes, such as low occupancy, it says little.
  */
 const LEAST_WEIGHT: Record<string, number> = {
   "bank-conflicts": 0.15,
   "uncoalesced-access": 0.15,
   "narrow-access": 0.15,
-  "expensive-math": 0.26,
+  "expensive-math": 0.25,
   "double-precision": 0.35,
   divergence: 0.15,
   "local-memory": 0.15,

@@ -1,4 +1,5 @@
 // What a prediction says of a launch as a whole.
+
 import { groupByLine, locate } from "../analysis/location.js";
 import type { PredictedProfile } from "../analysis/predicted/profile.js";
 import type { Unknown } from "../analysis/predicted/tally.js";
@@ -7,8 +8,8 @@ import type { PlacedLaunch, PredictedCost } from "../diagnosis/cost/predicted.js
 import type { Card } from "../hardware/cards.js";
 import { lineKey } from "../model/code.js";
 import type { Location } from "../model/finding.js";
+import { SECTOR_BYTES } from "../model/sizes.js";
 import { sum } from "../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../quantities/vocabulary.js";
 
 export interface Predicted {
   gpu: Card;

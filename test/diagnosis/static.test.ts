@@ -41,16 +41,20 @@ test("a device function that saves its caller's registers does not spill", () =>
   expect(saving("FMUL R4, R4, R4 \n STL [R1], R4 \n LDL R4, [R1]")).toEqual(["local-memory"]);
 });
 
-test("64-bit divisions are a finding though only their 32-bit paths are likely to run, and a single one is not", () => {
+test("64-bit divisions are a finding though only their 32-bit paths are likely to run, and not before a loop", () => {
   const division = (at) => `@P0 BRA wide${at}
     I2F.U32.RP R4, R2 \n MUFU.RCP R4, R4 \n F2I.FTZ.U32.TRUNC.NTZ R4, R4 \n IMAD R5, R4, R2, RZ \n IMAD R6, R5, R6, R4
     BRA done${at}
     wide${at}:
     CALL.REL.NOINC divide
     done${at}:`;
-  const dividing = (...places) =>
-    ids(analyzeSass(`${places.map(division).join("\n")}\nEXIT\ndivide:\nI2F.U64.RP R8, R2\nRET.REL.NODEC R10 0x0`));
-  expect([dividing(0, 1), dividing(0)]).toEqual([["expensive-math"], []]);
+  const dividing = (rest) =>
+    ids(
+      analyzeSass(
+        `${[0, 1].map(division).join("\n")}\n${rest}\nEXIT\ndivide:\nI2F.U64.RP R8, R2\nRET.REL.NODEC R10 0x0`,
+      ),
+    );
+  expect([dividing(""), dividing("loop:\nLDG.E R12, [R14.64]\n@UP0 BRA loop")]).toEqual([["expensive-math"], []]);
 });
 
 describe("the planted faults", () => {
@@ -346,14 +350,6 @@ describe("a 64-bit division, which runs on under the line before it,", () => {
     const { location, cause } = findingWith(lines);
     expect([location.line, cause.includes("no line of its own")]).toEqual([2, true]);
   });
-});
-
-test("memory hides a division in a copy of 16 bytes a thread, and not in one of 2", () => {
-  const copy = (size, bytes) =>
-    analyzeSass(`S2R R0, SR_TID.X \n loop:
-      I2F.U32.RP R4, R2 \n MUFU.RCP R4, R4 \n F2I.FTZ.U32.TRUNC.NTZ R4, R4 \n ${"IMAD R4, R4, R2, R4 \n".repeat(24)}
-      IMAD.WIDE R6, R0, ${bytes}, c[0x0][0x210] \n LDG.E.${size} R8, [R6.64] \n STG.E.${size} [R6.64], R8 \n @UP0 BRA loop`);
-  expect([copy("128", 16), copy("U16", 2)].map((one) => ids(one).includes("expensive-math"))).toEqual([false, true]);
 });
 
 test("a stray double weighs more on a GPU with few FP64 units", () => {

@@ -66,8 +66,27 @@ test.each([
     "bank-conflicts",
     `${element(4)}\n${words(1)}\n${times(20, () => "STS [R0.X16], R8")}\nIMAD R4, R0, 0x80, RZ\nLDS R9, [R4]`,
   ],
-])("a mild %s hides no serious one", (id, listing) => {
-  expect(verdict(id, listing)).toBe("likely");
+  [
+    "bank-conflicts",
+    `${element(4)}\n${words(1)}\n${times(200, () => "STS [R0.X16], R8")}\nIMAD R4, R0, 0x80, RZ\nLDS R9, [R4]`,
+  ],
+])("a mild %s hides no serious one, and is a finding apart", (id, listing) => {
+  const own = analyzed(listing).findings.filter((one) => one.id === id);
+  expect(own.map(({ unlikely = false }) => unlikely)).toEqual([false, true]);
+  expect(own[0].location.offsets.filter((offset) => own[1].location.offsets.includes(offset))).toEqual([]);
+});
+
+test("a pointer is followed through a product with 1, which is how its upper half is added", () => {
+  const moved = "IMAD.WIDE R4, R0, 16, c[0x0][0x210]\nIMAD.X R5, R5, 0x1, RZ, P0";
+  const loads = times(2, (at) => `LDG.E.128 R${20 + 4 * at}, [R4.64+${4096 * at}]`);
+  expect(verdict("uncoalesced-access", `${element(36)}\n${words(3)}\n${moved}\n${loads}`)).toBe("unlikely");
+});
+
+test("a warp that shuffles may lie along y, so a guessed block shows no stride along x", () => {
+  const rowPerX =
+    "S2R R1, SR_TID.Y\nIMAD R4, R0, c[0x0][0x220], R1\nIMAD.WIDE R2, R4, 4, c[0x0][0x210]\nLDG.E R8, [R2.64]";
+  const shuffled = `${rowPerX}\nSHFL.BFLY PT, R9, R8, 0x10, 0x1f`;
+  expect([rowPerX, shuffled].map((listing) => verdict("uncoalesced-access", listing))).toEqual(["likely", "none"]);
 });
 
 test("only a load that the tensor cores take directly is a fragment's", () => {

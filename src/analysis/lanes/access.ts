@@ -1,12 +1,12 @@
 // What one warp's access costs, given its addresses: sectors in global memory, and passes through shared memory's banks.
+
 import type { Instruction } from "../../model/instruction.js";
+import { LINE_BYTES, SECTOR_BYTES, WIDEST_BYTES } from "../../model/sizes.js";
 import { sum } from "../../quantities/arithmetic.js";
 import { hasLane, LANES, type LaneMask, lanesIn, Spread, trailingZeros, type Value } from "./value.js";
 
-const SECTOR_BYTES = 32;
 const BANKS = 32;
 const BANK_BYTES = 4;
-export const WIDEST_BYTES = 16;
 
 /** One request by one warp. */
 export interface Request {
@@ -135,4 +135,12 @@ export function bankCost(request: Request, instruction: Instruction): Cost & { d
   const degrees = phasesOf(request, instruction).map(conflictDegree);
   const actual = sum(degrees);
   return { actual, ideal: degrees.length, degree: Math.max(1, ...degrees) };
+}
+
+const LINES_PER_PASS = 4;
+
+/** L1 has the banks of shared memory, and looks up only a few lines in a pass. */
+export function excessPasses(request: Request, instruction: Instruction): number {
+  const { actual, ideal } = bankCost(request, instruction);
+  return Math.max(actual, unitsOf(request, LINE_BYTES).length / LINES_PER_PASS) - ideal;
 }

@@ -2,7 +2,9 @@
 //
 // Counters and pointers grow by a fixed step, and so does the gap between the two sides of a comparison. No outcome
 // changes before a gap closes, so a run can move the registers on by that many steps without running them.
+
 import type { Register } from "../../model/instruction.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { add, scale } from "./arithmetic.js";
 import { isCondition } from "./semantics.js";
 import type { State } from "./state.js";
@@ -12,7 +14,6 @@ import { exact, isExact, type LaneMask, lanesIn, type PerLane, perLane, type Val
 const OBSERVATIONS = 3;
 /** A register with a greater step is a hash or a random number, whose wrapping carries into nothing. */
 const LARGEST_STRIDE = 2 ** 28;
-const SECTOR_BYTES = 32;
 
 /** The common step of three successive values in these lanes, or null. */
 function stepOf([a, b, c]: (Value | null | undefined)[], lanes: number[]): PerLane | null {

@@ -1,8 +1,10 @@
 // From a kernel's arguments as a person writes them to the bytes that the kernel gets.
+
 import type { Constants } from "../../model/code.js";
 import { plural } from "../../model/format.js";
 import { InputError } from "../../model/problems.js";
 import { roundUp } from "../../model/rounding.js";
+import { POINTER_BYTES } from "../../model/sizes.js";
 import { ARRAY_SPACING } from "../lanes/sass-constants.js";
 
 /** A number, "_" for a pointer, "?" for what is not known, or a structure's members in braces. */
@@ -25,7 +27,6 @@ interface Parameter {
   bytes: number;
 }
 
-const POINTER_BYTES = 8;
 const UNKNOWN_BYTE = -1;
 
 /** A `long` has 4 bytes on Windows, which a cubin says and a listing does not. */

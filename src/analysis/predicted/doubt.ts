@@ -1,7 +1,8 @@
 // A prediction's counts and traffic, with what it had to guess taken to be lighter or heavier.
+
 import { instructionsOf } from "../../isa/instructions.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { ratio, sum } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { isWrite } from "../patterns/value-flow.js";
 import { COUNTS, type Counts } from "./counts.js";
 import type { PredictedProfile } from "./profile.js";

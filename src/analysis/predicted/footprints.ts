@@ -3,10 +3,11 @@
 // The warps of a block run one after another here, and side by side on a GPU. So each has a clock that starts at zero
 // and counts the lines that it has brought in. A sector is still in L1 if the SM's warps have brought in less than
 // L1 holds since it was last touched, by this warp or by another at about the same point of its run.
+
 import { instructionsOf } from "../../isa/instructions.js";
 import type { Code } from "../../model/code.js";
 import type { Instruction } from "../../model/instruction.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import type { Request } from "../lanes/access.js";
 import { LANES, type Value } from "../lanes/value.js";
 import { isWrite } from "../patterns/value-flow.js";

@@ -1,13 +1,13 @@
 // A profile that nothing measured: a sample of the launch's warps is run, and what they do is scaled up.
+
 import { warpsPerBlock } from "../../hardware/occupancy.js";
 import { instructionsOf } from "../../isa/instructions.js";
 import type { NvidiaCode } from "../../model/code.js";
 import { volumeOf } from "../../model/launch.js";
+import { LINE_BYTES, SECTOR_BYTES } from "../../model/sizes.js";
 import { sum } from "../../quantities/arithmetic.js";
 import type { InstructionProfile } from "../../quantities/instruction-profile.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import type { Counts } from "./counts.js";
-import { LINE_BYTES } from "./requests.js";
 import { type KnownLaunch, type Sample, type SampledBlock, sampleLaunch } from "./sample.js";
 import { type PredictedTraffic, type Residence, trafficOf } from "./traffic.js";
 

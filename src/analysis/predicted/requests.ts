@@ -1,7 +1,8 @@
 // What one warp's request costs in each memory. Where its addresses depend on data, they are taken to be random.
+
 import type { Instruction } from "../../model/instruction.js";
+import { LINE_BYTES, SECTOR_BYTES } from "../../model/sizes.js";
 import { sum } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import {
   bankCost,
   distinctAddresses,
@@ -13,7 +14,6 @@ import {
 } from "../lanes/access.js";
 import { LANES, lanesIn, Spread, trailingZeros } from "../lanes/value.js";
 
-export const LINE_BYTES = 128;
 /** The most of 32 random words that fall into one of 32 banks, on average. */
 const RANDOM_CONFLICTS = 3.5;
 

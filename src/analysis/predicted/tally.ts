@@ -1,9 +1,10 @@
 // Turns what a sampled warp does into counts for each instruction.
+
 import { instructionsOf } from "../../isa/instructions.js";
 import type { Code } from "../../model/code.js";
 import type { Instruction, MemorySpace } from "../../model/instruction.js";
+import { LINE_BYTES, SECTOR_BYTES } from "../../model/sizes.js";
 import { sum } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { controlFlowOf } from "../control-flow.js";
 import type { Request } from "../lanes/access.js";
 import type { Condition } from "../lanes/condition.js";
@@ -21,7 +22,6 @@ import {
   constantPrice,
   globalPrice,
   isSamePattern,
-  LINE_BYTES,
   localPrice,
   type Price,
   sharedPrice,

@@ -2,11 +2,11 @@
 //
 // An array's footprint is the lesser of two bounds: the span of its addresses, and the sectors that were new when
 // they were asked for. What is asked for beyond the footprint is reuse, and hits where the data in use fits the cache.
+
 import { append } from "../../model/grouping.js";
+import { LINE_BYTES, SECTOR_BYTES } from "../../model/sizes.js";
 import { sum } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { type ArrayUse, addFootprint, emptyFootprint, type Scattered, type Span } from "./footprints.js";
-import { LINE_BYTES } from "./requests.js";
 import type { SampledBlock } from "./sample.js";
 
 /** How a launch lies on a GPU. */

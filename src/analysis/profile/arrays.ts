@@ -1,15 +1,19 @@
 // Which of a kernel's pointer parameters each global access goes through.
+
 import { instructionsOf, perCode } from "../../isa/instructions.js";
 import type { Instruction, Operand } from "../../model/instruction.js";
 import { perRow } from "../../model/rows.js";
+import { POINTER_BYTES } from "../../model/sizes.js";
 import { defUseOf } from "../def-use.js";
 
-export const POINTER_BYTES = 8;
 const MAX_STEPS = 200;
 
 /** The operands that are added as they are. An index is scaled on the way, and a pointer never is. */
 function addends({ operation, sources, memory }: Instruction): readonly Operand[] {
-  if (operation === "multiply-add") return sources.slice(2, 3);
+  // The upper half of a 64-bit sum is often written as a product with 1.
+  const [, factor] = sources;
+  if (operation === "multiply-add")
+    return factor?.kind === "immediate" && factor.value === 1 ? sources : sources.slice(2, 3);
   if (operation === "shift-add") return sources.slice(1, 2);
   return operation === "add" || operation === "move" || memory?.space === "constant" ? sources : [];
 }

@@ -73,7 +73,7 @@ export const threadBytes = ({ profile, instructions }: ExecutedCode, rows: numbe
   );
 
 /** The sectors that the rows would ask for if they were coalesced. */
-export const idealSectors = ({ profile }: ExecutedCode, rows: number[]): number =>
+export const idealSectors = ({ profile }: ExecutedCode, rows: readonly number[]): number =>
   total(profile.globalSectors, rows) - total(profile.excessGlobalSectors, rows);
 
 export const isGlobal = ({ memory }: Instruction): boolean => memory?.space === "global" || memory?.space === "generic";

@@ -59,12 +59,6 @@ function subroutineAt({ code, executions }: ExecutedCode, row: number): Pick<Exp
   };
 }
 
-/** The places that divide in 64 bits. Each does so only when its operands do not fit in 32, so they need not have run. */
-export const wideDivisions = (executed: ExecutedCode): number[] =>
-  executed.instructions.flatMap((one, row) =>
-    startsWideDivision(one) ? (subroutineAt(executed, row)?.uses ?? row) : [],
-  );
-
 /** Functions such as `log` take an approximate reciprocal too. Its lower word is zero, where a division's is not. */
 function isPartOfFunction({ code, instructions }: ExecutedCode, mark: number): boolean {
   const { uses, onlyDefinition } = defUseOf(code);

@@ -15,6 +15,8 @@ export interface AccessLayout {
 export interface GlobalLayout extends AccessLayout {
   /** Whether it and the like accesses beside it, such as to a structure's other fields, use up the sectors they touch. */
   sharesSectors: boolean;
+  /** The passes through L1 that a request takes, beyond those of its coalesced form. */
+  excessPasses: number;
   /** How many different addresses a request has, and in how many rows of a pitched access they lie. */
   addresses: number;
   rows: number;

@@ -1,14 +1,16 @@
 // Strided accesses in code that was not run, which are likely to cost less than their sectors suggest.
+
 import { append } from "../../model/grouping.js";
+import { LINE_BYTES, SECTOR_BYTES, WIDEST_BYTES } from "../../model/sizes.js";
 import { hasIncrement } from "../given-strides.js";
-import { WIDEST_BYTES } from "../lanes/access.js";
 import { loopsOf } from "../loops.js";
 import { arraysOf } from "./arrays.js";
 import { addressWriters } from "./data-flow.js";
 import { type ExecutedCode, idealSectors, isGlobal, isGlobalLoad, total } from "./executed-code.js";
 import { type GlobalLayout, takesPieces } from "./layout.js";
 
-const LINE_BYTES = 128;
+/** With so many more passes through L1, as for records of 64 bytes, it is slower than DRAM. */
+const MILD_PASSES = 8;
 /** Of the sectors that a header's loads touch. */
 const PAYLOAD_SHARE = 0.5;
 
@@ -32,6 +34,13 @@ function tailsAmong(executed: ExecutedCode, rows: number[]): number[] {
   });
 }
 
+/** Of loads that are less than a sector apart, such as a header's fields, only one. */
+function onePerSector(executed: ExecutedCode, rows: number[]): number[] {
+  const sectorOf = (row: number): number =>
+    Math.floor((executed.instructions[row]!.memory!.address?.offset ?? 0) / SECTOR_BYTES);
+  return [...new Map(rows.map((row) => [`${addressWriters(executed, row)} ${sectorOf(row)}`, row])).values()];
+}
+
 /** The loads whose array's other loads could fill their sectors, as with a record's header and its payload. */
 function headersAmong(executed: ExecutedCode, rows: number[]): number[] {
   const [arrayOf, scattered] = [arraysOf(executed.code), new Set(rows)];
@@ -43,7 +52,8 @@ function headersAmong(executed: ExecutedCode, rows: number[]): number[] {
     for (const row of loads) if (scattered.has(row)) append(byStride, executed.layout!.global(row)!.stride, row);
     const needed = idealSectors(executed, loads);
     const areFetchedAnyway = (alike: number[]): boolean =>
-      needed - idealSectors(executed, alike) >= PAYLOAD_SHARE * total(executed.profile.globalSectors, alike);
+      needed - idealSectors(executed, alike) >=
+      PAYLOAD_SHARE * total(executed.profile.globalSectors, onePerSector(executed, alike));
     return [...byStride.values()].filter(areFetchedAnyway).flat();
   });
 }
@@ -51,7 +61,7 @@ function headersAmong(executed: ExecutedCode, rows: number[]): number[] {
 /** Of a load from packed records whose other bytes the kernel reads too: only L1 sees the waste, and little of it. */
 function isServedByL1(layout: GlobalLayout, isHeader: boolean): boolean {
   const { stride, bytes, pitched, sharesSectors, addresses, actual } = layout;
-  if (stride === bytes) return false;
+  if (stride === bytes || layout.excessPasses >= MILD_PASSES) return false;
   const lanesShareSectors = actual < addresses;
   // The gaps within a piece of a row are there for other loads to fill.
   if (takesPieces(layout) && lanesShareSectors) return true;

@@ -1,8 +1,9 @@
 // Passes over the same data, and the footprint that is left when each byte is read and written once.
+
 import type { Pattern } from "../../model/finding.js";
 import { append } from "../../model/grouping.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { sum } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { loopsOf } from "../loops.js";
 import { arraysOf } from "./arrays.js";
 import {

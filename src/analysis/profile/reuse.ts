@@ -1,7 +1,7 @@
 // How much a kernel does with what it loads.
 
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { ratio } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { dataRows } from "./data-flow.js";
 import { type ExecutedCode, idealSectors, isGlobalLoad, threadBytes, total } from "./executed-code.js";
 

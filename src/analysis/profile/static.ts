@@ -2,11 +2,19 @@
 
 import { accessRowsOf, instructionsOf } from "../../isa/instructions.js";
 import type { Code } from "../../model/code.js";
-import { REGISTER_LIMIT, registersOf } from "../../model/instruction.js";
+import { type Instruction, REGISTER_LIMIT, registersOf } from "../../model/instruction.js";
 import type { Dimensions } from "../../model/launch.js";
 import type { InstructionProfile } from "../../quantities/instruction-profile.js";
 import { isStridedView } from "../given-strides.js";
-import { distinctAddresses, distinctBases, type Request, sectorCost, spreadOf, strideOf } from "../lanes/access.js";
+import {
+  distinctAddresses,
+  distinctBases,
+  excessPasses,
+  type Request,
+  sectorCost,
+  spreadOf,
+  strideOf,
+} from "../lanes/access.js";
 import { spansTwoAxes } from "../lanes/block-shape.js";
 import { type Lanes, lanesOf, type Prediction } from "../lanes/lanes.js";
 import { LANES, Spread } from "../lanes/value.js";
@@ -27,9 +35,10 @@ const layoutOf = ({ actual, ideal, pitched, worst }: Prediction): AccessLayout =
   stride: strideOf(worst),
 });
 
-const globalLayoutOf = (sectors: Prediction): GlobalLayout => ({
+const globalLayoutOf = (sectors: Prediction, instruction: Instruction): GlobalLayout => ({
   ...layoutOf(sectors),
   sharesSectors: false,
+  excessPasses: sectors.actual > sectors.ideal ? excessPasses(sectors.worst, instruction) : 0,
   addresses: distinctAddresses(sectors.worst),
   rows: sectors.pitched ? distinctBases(sectors.worst) : 1,
 });
@@ -39,11 +48,12 @@ function globalLayouts(code: Code, lanes: Lanes, runs: (row: number) => boolean)
   const writers = new Int32Array(REGISTER_LIMIT).fill(-1);
   // The accesses of one loop that differ only in a fixed offset.
   const neighbours = new Map<string, { members: GlobalLayout[]; requests: Request[] }>();
-  instructionsOf(code).forEach(({ memory, writes }, row) => {
+  instructionsOf(code).forEach((instruction, row) => {
+    const { memory, writes } = instruction;
     const isJudged =
       memory?.space === "global" && memory.bytes !== null && runs(row) && !isStridedView(code, lanes, row);
     const sectors = isJudged ? lanes.sectors(row) : null;
-    if (sectors) layouts.set(row, globalLayoutOf(sectors));
+    if (sectors) layouts.set(row, globalLayoutOf(sectors, instruction));
     if (sectors && sectors.actual > sectors.ideal && memory?.address) {
       const parts = registersOf(memory.address).map((id) => `${id}@${writers[id]}`);
       const key = `${memory.kind} ${loopsOf(code).at(row)?.header} ${parts}`;

@@ -1,7 +1,8 @@
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { ifAnyMeasured, type Maybe, percent, plus, ratio, sum, times } from "../../quantities/arithmetic.js";
 import { dramBytesPerSecond } from "../../quantities/dram.js";
 import { opcodeCountsOf } from "../../quantities/opcode-counts.js";
-import { type Quantities, SECTOR_BYTES } from "../../quantities/vocabulary.js";
+import type { Quantities } from "../../quantities/vocabulary.js";
 
 export interface GlobalAccesses {
   /** One per warp and instruction. */

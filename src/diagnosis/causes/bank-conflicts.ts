@@ -10,11 +10,12 @@ import {
 } from "../../analysis/profile/executed-code.js";
 import type { AccessLayout } from "../../analysis/profile/layout.js";
 import { formatCount, formatInteger, formatNumber } from "../../model/format.js";
-import { FIXED } from "../calibration.js";
-import { type Cause, type Fault, type Fix, fact } from "../cause.js";
+import { FIXED, STATIC } from "../calibration.js";
+import { type Cause, type Fault, type Fix, fact, type Place } from "../cause.js";
 import { each } from "../cost/change.js";
 import { busyNs, type Cost } from "../cost/cost.js";
-import { isMostlyMild, worstRow } from "../place.js";
+import { savedShare, staticDemand } from "../cost/static-time.js";
+import { splitByMildness, worstRow } from "../place.js";
 import { hasRows, type WithRows } from "../subject.js";
 
 /** The hardware's counter also counts clashes with global traffic. Below this share of wavefronts it shows nothing else. */
@@ -23,7 +24,7 @@ const COUNTER_NOISE = 0.25;
 const NOTABLE_SHARE = 0.1;
 /** Shared memory takes 128 bytes a cycle, and L2 gives an SM about a quarter of that. */
 const HIDDEN_DEGREE = 4;
-const WASTE_PER_PASS = 4;
+
 /** From here on a stride is likely to be the length of a row. */
 const SHORTEST_ROW = 64;
 
@@ -114,11 +115,10 @@ function isHiddenByFill(executed: ExecutedCode, row: number): boolean {
   );
 }
 
-function byInstruction({ executed, cost, machine }: WithRows): Fault | null {
+function faultAt({ executed, cost, machine }: WithRows, place: Place): Fault {
+  const { rows } = place;
   const [wavefronts, excess] = [executed.profile.sharedWavefronts!, executed.profile.excessSharedWavefronts!];
-  const rows = executed.rows((one, row) => !isAtomic(one) && excess[row]! > 0 && excess[row]! < wavefronts[row]!);
-  if (rows.length === 0) return null;
-  const place = { rows, weight: (row: number) => WASTE_PER_PASS * excess[row]! };
+
   const layout = executed.layout?.shared(worstRow(executed.code, place));
   const needsAlignment =
     usesTensorCores(executed) || rows.some((row) => executed.instructions[row]!.memory?.bytes === 16);
@@ -145,10 +145,20 @@ function byInstruction({ executed, cost, machine }: WithRows): Fault | null {
         ),
       },
     },
-    minor: spare < NOTABLE_SHARE * total(wavefronts, executed.rows()),
-    unlikely: isMostlyMild(place, (row) => isHiddenByFill(executed, row)),
+    ...(!cost && { timeShare: savedShare(staticDemand(executed, machine), { l1: STATIC.pass * spare }) }),
     dependsOnBlock: true,
   };
+}
+
+function byInstruction(subject: WithRows): Fault[] {
+  const { executed } = subject;
+  const [wavefronts, excess] = [executed.profile.sharedWavefronts!, executed.profile.excessSharedWavefronts!];
+  const rows = executed.rows((one, row) => !isAtomic(one) && excess[row]! > 0 && excess[row]! < wavefronts[row]!);
+  if (rows.length === 0) return [];
+  const minor = total(excess, rows) < NOTABLE_SHARE * total(wavefronts, executed.rows());
+  const isMild = (row: number): boolean => isHiddenByFill(executed, row);
+  const place = { rows, weight: (row: number) => excess[row]! };
+  return splitByMildness(place, isMild, (part) => ({ ...faultAt(subject, part), minor }));
 }
 
 function byTotals(cost: Cost): Fault | null {

@@ -13,6 +13,7 @@ import { FIXED } from "../calibration.js";
 import { type Cause, type Fault, type Fix, fact, inCode } from "../cause.js";
 import { type Change, each } from "../cost/change.js";
 import { busyPercent } from "../cost/cost.js";
+import { doubleSlots } from "../cost/static-time.js";
 import { limitsOf } from "../cost/time-model.js";
 import { weightOf } from "../place.js";
 import { hasRows, type Subject, type WithRows } from "../subject.js";
@@ -20,8 +21,7 @@ import { dependencyChain } from "./dependency-chain.js";
 
 /** Conversions run at an eighth of the rate of float arithmetic or less, on every GPU. */
 const WASTE = { conversion: 8, arithmetic: 4 };
-/** GPUs with few FP64 units also have about this much less bandwidth for their arithmetic, which hides more of it. */
-const SLOWER_MEMORY = 4;
+
 /** Of the kernel's instructions. It is low, since most GPUs are far slower at doubles than the figures above say. */
 const NOTABLE_SHARE = 0.02;
 /** A library function has many times more arithmetic than conversions, and takes moves for its constants. */
@@ -129,7 +129,7 @@ function byInstruction(subject: WithRows): Fault | null {
   const weigh = (least: number) => (row: number) =>
     executions[row]! * Math.max(least, waste(row)) + (blame?.samples[row] ?? 0);
   // On most GPUs, each takes as long as 32 or 64 instructions on floats.
-  const place = { rows, weight: weigh(cost ? 1 : machine.fp32Lanes / machine.fp64Lanes / SLOWER_MEMORY) };
+  const place = { rows, weight: weigh(cost ? 1 : doubleSlots(machine)) };
   return {
     ...describe(subject, isAccident, counts),
     evidence: [fact("FP64 instructions", count(math), "inst"), fact("conversions", count(conversions), "inst")],

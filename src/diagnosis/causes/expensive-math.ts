@@ -3,36 +3,24 @@
 import { groupByLine } from "../../analysis/location.js";
 import { loopsOf } from "../../analysis/loops.js";
 import { withDivisionLines } from "../../analysis/profile/division-lines.js";
-import {
-  type ExecutedCode,
-  isBarrier,
-  isGlobalLoad,
-  isGlobalStore,
-  shareOf,
-  threadBytes,
-  total,
-} from "../../analysis/profile/executed-code.js";
-import { type Expanded, expansionsIn, scaffolding, wideDivisions } from "../../analysis/profile/expansions.js";
+import { type ExecutedCode, isGlobal, shareOf, total } from "../../analysis/profile/executed-code.js";
+import { type Expanded, expansionsIn, scaffolding } from "../../analysis/profile/expansions.js";
+import type { Machine } from "../../hardware/machine.js";
 import { type Expansion, type MathFunction, startsWideDivision } from "../../isa/nvidia/idioms.js";
 import { formatNumber, formatPercent } from "../../model/format.js";
 import type { Instruction } from "../../model/instruction.js";
+import { sum } from "../../quantities/arithmetic.js";
 import { type Advice, reworded } from "../advice.js";
 import { type Cause, type Fault, fact, inCode } from "../cause.js";
 import { each } from "../cost/change.js";
 import { totalWarps } from "../cost/cost.js";
+import { issueSlots, savedShare, staticDemand, withCachedLoads } from "../cost/static-time.js";
 import { worstRow } from "../place.js";
 import type { Subject } from "../subject.js";
 import { dependencyChain } from "./dependency-chain.js";
 
-/** Without a price, the share of the kernel's instructions that they must take. Most kernels wait for memory anyway. */
-const NOTABLE_SHARE = { division: 0.2, wideDivision: 0.35, function: 0.5 };
-/** Outside loops, a few divisions only turn a thread's number into coordinates, unless it does little else. */
-const NOTABLE_UNROLLED = { any: 6, inCopy: 4 };
-/**
- * In a kernel that runs fewer instructions for each byte that it streams, memory hides integer division. Measured with
- * tools/division-bench.cu on an H200, whose memory is among the fastest for its arithmetic.
- */
-const HIDDEN_PER_BYTE = 0.22;
+/** Without a price, the share of the kernel's time that they must take if caches serve its loads. */
+const NOTABLE_SHARE = 0.15;
 
 const FAST = "or compile with -use_fast_math, if a few bits less accuracy will do";
 const approximate = (name: string, cuda: string, triton: string): Advice => ({
@@ -92,31 +80,27 @@ function keptOf({ opcode, category }: Instruction, kind: Expansion, share: numbe
   return category === "special-function" || category === "conversion" || opcode === "FCHK" ? 0 : share;
 }
 
-/** Loads count up to the size of the stores, since the rest may come from a cache. */
-function isHiddenByMemory(executed: ExecutedCode): boolean {
-  const stored = threadBytes(executed, executed.rows(isGlobalStore));
-  const streamed = stored + Math.min(stored, threadBytes(executed, executed.rows(isGlobalLoad)));
-  return total(executed.executions, executed.rows()) < HIDDEN_PER_BYTE * streamed;
-}
-
-function isNotable(executed: ExecutedCode, found: Expanded[], share: number): boolean {
-  const isInteger = found[0]!.kind.name === "integer division";
-  if (isInteger && isHiddenByMemory(executed)) return false;
-  const isDivision = found[0]!.kind.name.endsWith("division");
-  if (found.some(({ mark }) => loopsOf(executed.code).at(mark)))
-    return share >= NOTABLE_SHARE[isDivision ? "division" : "function"];
-  // A single wide one is often the compiler's own, for the trips of a loop that it unrolls.
-  const wide = wideDivisions(executed);
-  const isCopy = isInteger && loopsOf(executed.code).all.length === 0 && executed.rows(isBarrier).length === 0;
-  return (
-    isDivision &&
-    (found.length >= NOTABLE_UNROLLED[isCopy ? "inCopy" : "any"]
-      ? share >= NOTABLE_SHARE.division
-      : wide.length > 1 && share >= NOTABLE_SHARE.wideDivision)
+/** A loop can run far longer than is assumed, so in a kernel that has one only what lies in a loop counts. */
+function likelyCost(
+  executed: ExecutedCode,
+  machine: Machine,
+  expansions: Expanded[],
+  kept: Map<number, number>,
+): Pick<Fault, "minor" | "timeShare"> {
+  const loops = loopsOf(executed.code);
+  const hasLoop = executed.rows((one, row) => isGlobal(one) && loops.at(row)).length > 0;
+  const once = new Set(expansions.flatMap(({ rows, uses }) => (hasLoop && !uses.some(loops.at) ? rows : [])));
+  const issue = sum(
+    Array.from(kept, ([row, share]) => (once.has(row) ? 0 : issueSlots(executed, machine, row) * (1 - share))),
   );
+  const demand = staticDemand(executed, machine);
+  return {
+    timeShare: savedShare(demand, { issue }),
+    minor: savedShare(withCachedLoads(demand, executed), { issue }) < NOTABLE_SHARE,
+  };
 }
 
-function find({ executed, cost, pattern, lineText }: Subject): Fault | null {
+function find({ executed, cost, machine, pattern, lineText }: Subject): Fault | null {
   const expansions = executed ? expansionsIn(executed) : [];
   if (!executed || expansions.length === 0) return null;
   const { executions, instructions } = executed;
@@ -173,11 +157,7 @@ function find({ executed, cost, pattern, lineText }: Subject): Fault | null {
       change: cost && { executions: all },
     },
     explains: [dependencyChain],
-    minor: !isNotable(
-      executed,
-      expansions.filter(({ kind }) => kind === main),
-      share,
-    ),
+    ...(!cost && likelyCost(executed, machine, expansions, all)),
   };
 }
 

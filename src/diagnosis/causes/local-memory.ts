@@ -1,7 +1,6 @@
 // Values that leave their registers for memory: spills, arrays that are indexed at run time, and copied parameters.
 
 import { defUseOf } from "../../analysis/def-use.js";
-import { POINTER_BYTES } from "../../analysis/profile/arrays.js";
 import { helpersOf, valueWriters } from "../../analysis/profile/data-flow.js";
 import { type ExecutedCode, shareOf, total, usesTensorCores } from "../../analysis/profile/executed-code.js";
 import { hasFixedSlot, isDeviceFunction, withoutSavedRegisters } from "../../analysis/stack-slots.js";
@@ -9,8 +8,8 @@ import { MAX_REGISTERS_PER_THREAD, WARP_SIZE } from "../../hardware/nvidia.js";
 import { smVersion } from "../../isa/nvidia/generation.js";
 import { formatBytes, formatPercent, plural } from "../../model/format.js";
 import { commonResources } from "../../model/kernel.js";
+import { POINTER_BYTES, SECTOR_BYTES } from "../../model/sizes.js";
 import { sum } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { type Advice, MOST_TRITON_WARPS, powerOfTwo } from "../advice.js";
 import { FIXED } from "../calibration.js";
 import { type Cause, type Fault, type Fix, fact, inCode, stated } from "../cause.js";

@@ -19,8 +19,8 @@ import { narrowFeeds, type TensorWork, tensorWorkOf } from "../../analysis/profi
 import { WARP_SIZE } from "../../hardware/nvidia.js";
 import { formatNumber, plural } from "../../model/format.js";
 import { append } from "../../model/grouping.js";
+import { SECTOR_BYTES, WIDEST_BYTES } from "../../model/sizes.js";
 import { sum } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { CALLER, callsOnly, powerOfTwo } from "../advice.js";
 import { FIXED } from "../calibration.js";
 import { type Cause, type Fault, fact } from "../cause.js";
@@ -33,7 +33,6 @@ import { bankConflicts } from "./bank-conflicts.js";
 import { shallowPipeline } from "./shallow-pipeline.js";
 import { uncoalescedAccess } from "./uncoalesced-access.js";
 
-const WIDEST_BYTES = 16;
 const WORD_BYTES = 4;
 /** Of the traffic. A mask beside wider data does no harm, nor does the tail of a vectorised loop. */
 const LEAST_SHARE = 0.6;

@@ -23,7 +23,7 @@ import {
 } from "../../analysis/profile/tensor-work.js";
 import { WARP_SIZE } from "../../hardware/nvidia.js";
 import { formatBytes, formatNumber, formatPercent, plural } from "../../model/format.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { FIXED } from "../calibration.js";
 import { type Cause, type Fault, type Fix, fact, whenCounted } from "../cause.js";
 import { type Change, each } from "../cost/change.js";

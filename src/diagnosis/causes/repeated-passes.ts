@@ -11,7 +11,7 @@ import {
 import { avoidable, bytesMoved, fitsOnChip, repeatsIn } from "../../analysis/profile/passes.js";
 import { WARP_SIZE } from "../../hardware/nvidia.js";
 import { formatBytes } from "../../model/format.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { powerOfTwo } from "../advice.js";
 import { type Cause, type Fault, fact, whenCounted } from "../cause.js";
 import { type Cost, totalWarps } from "../cost/cost.js";

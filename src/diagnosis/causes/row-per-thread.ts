@@ -18,7 +18,7 @@ import { WARP_SIZE } from "../../hardware/nvidia.js";
 import { formatBytes, formatCount } from "../../model/format.js";
 import { append } from "../../model/grouping.js";
 import type { Instruction } from "../../model/instruction.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { CALLER } from "../advice.js";
 import { type Cause, type Fault, type Fix, fact, whenCounted } from "../cause.js";
 import { totalWarps } from "../cost/cost.js";

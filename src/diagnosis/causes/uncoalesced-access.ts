@@ -14,30 +14,24 @@ import {
 import { type GlobalLayout, isShortRun, isWasteful, takesPieces } from "../../analysis/profile/layout.js";
 import { mildStrides } from "../../analysis/profile/mild-strides.js";
 import { formatInteger, formatNumber, formatPercent } from "../../model/format.js";
+import { SECTOR_BYTES, SECTORS_PER_LINE } from "../../model/sizes.js";
 import { ratio } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { CALLER } from "../advice.js";
 import { FIXED } from "../calibration.js";
-import { type Cause, type Fault, type Fix, fact } from "../cause.js";
+import { type Cause, type Fault, type Fix, fact, type Place } from "../cause.js";
 import { type Change, each } from "../cost/change.js";
 import type { Cost } from "../cost/cost.js";
-import {
-  globalReuse,
-  globalSectors,
-  LEAST_REUSE,
-  lowerLevelShares,
-  SECTORS_PER_LINE,
-  unqueuedShare,
-} from "../cost/traffic.js";
+import { savedShare, staticDemand, strideDemand } from "../cost/static-time.js";
+import { globalReuse, globalSectors, LEAST_REUSE, lowerLevelShares, unqueuedShare } from "../cost/traffic.js";
 import { asStream } from "../cost/tuned.js";
-import { isMostlyMild, worstRow } from "../place.js";
+import { splitByMildness, worstRow } from "../place.js";
 import { type Counted, hasRows, isCounted, type WithRows } from "../subject.js";
 
 /** A row with less excess than this is only misaligned. */
 const LEAST_EXCESS = 0.22;
 /** Less of a kernel's traffic than this, such as a GEMM's last stores, needs a price to be worth a rewrite. */
 const NOTABLE_SHARE = 0.15;
-const WASTE_PER_SECTOR = 2;
+
 /** Up to here a stride is likely to be a structure's size, and beyond it a row's. */
 const LARGEST_STRUCTURE = 64;
 
@@ -146,7 +140,7 @@ export function scatteredRows(executed: ExecutedCode): number[] {
   });
 }
 
-function coalesced(cost: Cost, executed: ExecutedCode, rows: number[], gathers: Set<number>): Change {
+function coalesced(cost: Cost, executed: ExecutedCode, rows: readonly number[], gathers: Set<number>): Change {
   const { globalSectors: sectors, excessGlobalSectors: excess } = executed.profile;
   const spared = each(rows, (row) => excess![row]! * (gathers.has(row) ? 1 - FIXED.gatherExcess : 1));
   return {
@@ -172,13 +166,12 @@ function thenWiden({ executed, cost, pattern }: Counted, worst: number): Fix | n
   };
 }
 
-function byInstruction(subject: WithRows): Fault | null {
+function faultAt(subject: WithRows, place: Place): Fault {
   const { executed, cost } = subject;
-  const rows = scatteredRows(executed);
-  if (rows.length === 0) return null;
+  const { rows } = place;
   const { code, instructions, executions, profile } = executed;
   const [sectors, excess] = [profile.globalSectors!, profile.excessGlobalSectors!];
-  const place = { rows, weight: (row: number) => WASTE_PER_SECTOR * excess[row]! };
+
   const worst = worstRow(code, place);
   const layout = executed.layout?.global(worst) ?? null;
   const gathers = new Set(rows.filter((row) => !layout && addressIsLoaded(executed, row)));
@@ -211,13 +204,22 @@ function byInstruction(subject: WithRows): Fault | null {
     place,
     fix: { ...remedy, change: cost && coalesced(cost, executed, rows, gathers) },
     ...(further && { further }),
-    // A product's loop runs far longer than is assumed, and dwarfs what lies outside it.
-    minor:
-      (multipliesMatrices(subject.pattern) && !rows.some((row) => loopsOf(code).at(row))) ||
-      total(excess, rows) < NOTABLE_SHARE * total(sectors, executed.rows()),
-    unlikely: isMostlyMild(place, mildStrides(executed, rows)),
+    ...(!cost && { timeShare: savedShare(staticDemand(executed, subject.machine), strideDemand(executed, rows)) }),
     dependsOnBlock: true,
   };
+}
+
+function byInstruction(subject: WithRows): Fault[] {
+  const { executed, pattern } = subject;
+  const rows = scatteredRows(executed);
+  if (rows.length === 0) return [];
+  const { globalSectors: sectors, excessGlobalSectors: excess } = executed.profile;
+  // A product's loop runs far longer than is assumed, and dwarfs what lies outside it.
+  const minor =
+    (multipliesMatrices(pattern) && !rows.some((row) => loopsOf(executed.code).at(row))) ||
+    total(excess, rows) < NOTABLE_SHARE * total(sectors, executed.rows());
+  const place = { rows, weight: (row: number) => excess![row]! };
+  return splitByMildness(place, mildStrides(executed, rows), (part) => ({ ...faultAt(subject, part), minor }));
 }
 
 function byTotals(cost: Cost): Fault | null {

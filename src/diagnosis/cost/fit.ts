@@ -1,9 +1,10 @@
 // Adds to the resources' times the latency that the code has, and fits both to a launch's duration.
+
 import { type ExecutedCode, idealSectors, isGlobalLoad } from "../../analysis/profile/executed-code.js";
 import { unloadedCycles } from "../../analysis/unloaded-cycles.js";
 import type { Machine } from "../../hardware/machine.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { ratio, sum } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { MODEL } from "../calibration.js";
 import type { Cost, LatencyShares } from "./cost.js";
 import { type Demand, latencyImplied, type Resource, resourceTimes, timeOf } from "./time-model.js";

@@ -1,4 +1,5 @@
 // What a launch would ask of a GPU, from a predicted profile. A measured duration, where there is one, calibrates it.
+
 import { isWrite } from "../../analysis/patterns/value-flow.js";
 import { type Doubt, type Estimate, estimateOf } from "../../analysis/predicted/doubt.js";
 import { instructionProfileOf, type PredictedProfile } from "../../analysis/predicted/profile.js";
@@ -6,14 +7,13 @@ import { type ExecutedCode, executedCode, isBarrier, isGlobal, total } from "../
 import type { Card } from "../../hardware/cards.js";
 import type { Machine } from "../../hardware/machine.js";
 import type { Instruction } from "../../model/instruction.js";
+import { SECTOR_BYTES, SECTORS_PER_LINE } from "../../model/sizes.js";
 import { ratio, sum } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import { MODEL, PREDICTED } from "../calibration.js";
 import type { Cost, Geometry, Traffic } from "./cost.js";
 import { type BareCost, fitCost, modelledLatency } from "./fit.js";
 import { unitCycles } from "./pipes.js";
 import { type Demand, isInSm, type Resource, timeOf } from "./time-model.js";
-import { SECTORS_PER_LINE } from "./traffic.js";
 
 export interface PlacedLaunch {
   profile: PredictedProfile;

@@ -2,11 +2,9 @@
 
 import { type ExecutedCode, total } from "../../analysis/profile/executed-code.js";
 import { fetchesPerByte } from "../../analysis/profile/reuse.js";
+import { SECTOR_BYTES, SECTORS_PER_LINE } from "../../model/sizes.js";
 import { ratio } from "../../quantities/arithmetic.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
 import type { Cost } from "./cost.js";
-
-export const SECTORS_PER_LINE = 4;
 
 /** About how many cycles a row occupies L1: one a wavefront, and one for each 128-byte line. */
 export function l1Cycles({ profile, executions, instructions }: ExecutedCode, row: number): number {

@@ -7,7 +7,7 @@ import { bytesMoved, type Repeats } from "../../analysis/profile/passes.js";
 import { tensorWorkOf } from "../../analysis/profile/tensor-work.js";
 import { WARP_SIZE } from "../../hardware/nvidia.js";
 import type { Instruction } from "../../model/instruction.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { FIXED, TUNED } from "../calibration.js";
 import type { Ceilings, Change } from "./change.js";
 import { busyNs, type Cost, issueNs } from "./cost.js";

@@ -2,7 +2,7 @@ import { ELEMENTS } from "../../cuda/elements.js";
 import { alignedSize } from "../../cuda/layouts.js";
 import { flopsOf, type Matrix, operationOf, type Problem } from "../../cuda/problem.js";
 import { WARP_SIZE } from "../../hardware/nvidia.js";
-import { SECTOR_BYTES } from "../../quantities/vocabulary.js";
+import { SECTOR_BYTES } from "../../model/sizes.js";
 import { SCHEMA_VERSION } from "../../queries/result.js";
 import { cppFor } from "./cpp.js";
 import type { GemmExplanation, GemmOperand, GemmShape } from "./result.js";

@@ -1,0 +1,71 @@
+// The weights of code that was not run. Each case has a twin in tools/gain-bench, whose timed gain decides its answer.
+import { expect, test } from "vitest";
+import { UNKNOWN_RESOURCES } from "../../src/model/kernel.js";
+import { sum } from "../../src/quantities/arithmetic.js";
+import { analyzeCode } from "../../src/queries/analyze-code.js";
+import { factsOf } from "../support/diagnosis.js";
+import { sass } from "../support/sass.js";
+
+const times = (count, row) => Array.from({ length: count }, (_, at) => row(at)).join("\n");
+const element = (bytes, to = "R2", base = "0x210") => `IMAD.WIDE ${to}, R0, ${bytes}, c[0x0][${base}]`;
+
+function likelyWeight(id, listing, target = "sm_90") {
+  const { findings } = analyzeCode(factsOf(sass(`S2R R0, SR_TID.X\n${listing}\nEXIT`, target), UNKNOWN_RESOURCES));
+  const own = findings.filter((finding) => finding.id === id && !finding.unlikely);
+  return sum(own.flatMap(({ location, related }) => [location, ...related]).map(({ weight }) => weight));
+}
+
+const division = () =>
+  `I2F.U32.RP R20, R21\nMUFU.RCP R20, R20\nF2I.FTZ.U32.TRUNC.NTZ R20, R20\n${times(21, () => "IMAD R20, R20, R21, R20")}`;
+const stream = (size, bytes, inputs, work) => `${element(bytes)}
+  ${times(inputs, (at) => `LDG.E${size} R${24 + 4 * at}, [R2.64+${65536 * at}]`)}
+  ${work}
+  STG.E${size} [R2.64], R24`;
+
+test.each([
+  ["a copy of halves", ".U16", 2, 1, true],
+  ["a copy of floats", "", 4, 1, true],
+  ["a sum of four arrays of pairs", ".64", 8, 4, false],
+  ["a copy of vectors", ".128", 16, 1, false],
+])("four divisions in %s", (_, size, bytes, inputs, matter) => {
+  expect(likelyWeight("expensive-math", stream(size, bytes, inputs, times(4, division))) >= 0.15).toBe(matter);
+});
+
+test("a power of a constant is found by its second half, outside loops too", () => {
+  const power = `FSETP.GT.AND P0, PT, |R24|, 152, PT\nFSEL R24, R24, RZ, P0\n${times(60, () => "FFMA R24, R24, R24, 0.24")}`;
+  expect(likelyWeight("expensive-math", stream(".U16", 2, 1, power))).toBeGreaterThan(0.25);
+});
+
+test("a division of doubles outweighs the same stream only where doubles are slow", () => {
+  const quotient = `MOV R10, 0x1\nMUFU.RCP64H R11, R25\n${times(15, () => "DFMA R10, R10, R24, R10")}`;
+  const [fast, slow] = ["sm_90", "sm_89"].map((target) =>
+    likelyWeight("expensive-math", stream(".64", 8, 1, quotient), target),
+  );
+  expect([fast < 0.15, slow > 0.25]).toEqual([true, true]);
+});
+
+test.each([
+  [2, 4, false],
+  [2, 32, true],
+  [8, 1, false],
+  [8, 4, true],
+  [32, 1, true],
+])("a %i-way conflict in %i reads for each streamed float", (ways, reads, matters) => {
+  const work = `IMAD R4, R0, ${4 * ways}, RZ\n${times(reads, (at) => `LDS R8, [R4+${4 * at}]`)}`;
+  expect(likelyWeight("bank-conflicts", stream("", 4, 1, work)) >= 0.15).toBe(matters);
+});
+
+test.each([
+  [9, false],
+  [16, true],
+])("a record of %i words, read word by word", (words, matters) => {
+  const loads = times(words, (at) => `LDG.E R${8 + at}, [R2.64+${4 * at}]`);
+  expect(likelyWeight("uncoalesced-access", `${element(4 * words)}\n${loads}`) >= 0.15).toBe(matters);
+});
+
+test("a sector that a store wastes weighs more than one that a load wastes", () => {
+  const [load, store] = ["LDG.E R8, [R6.64]", "STG.E [R6.64], R8"].map((access) =>
+    likelyWeight("uncoalesced-access", stream("", 4, 4, `${element(36, "R6", "0x218")}\n${access}`)),
+  );
+  expect([load > 0.15, store > load]).toEqual([true, true]);
+});
