@@ -1,12 +1,13 @@
-import { instructionsOf, perCode } from "../isa/instructions.js";
+import { accessRowsOf, instructionsOf, perCode } from "../isa/instructions.js";
 import { takesQuotient } from "../isa/nvidia/idioms.js";
-import type { Code } from "../model/code.js";
+import { type Code, lineKey } from "../model/code.js";
 import type { Operand } from "../model/instruction.js";
 import { perRow } from "../model/rows.js";
 import { controlFlowOf } from "./control-flow.js";
 import { defUseOf } from "./def-use.js";
 import { type Lanes, semanticsOf } from "./lanes/lanes.js";
 import { loopsOf } from "./loops.js";
+import { arraysOf } from "./profile/arrays.js";
 
 const MAX_STEPS = 40;
 
@@ -149,8 +150,19 @@ function walksWindow(code: Code, row: number): boolean {
 /** Whether an address is one index times a parameter, as in BLAS's `x[i * incx]`, where that is mostly 1. */
 export const hasIncrement = (code: Code, row: number): boolean => givenStrides(code, row) === 1;
 
+/** Unrolling hides the strides of most copies of an access in long sums, so one copy speaks for all of its line and array. */
+const viewsOf = perCode((code) => {
+  const keyOf = (row: number): string => {
+    const [position, array] = [code.positions[row], arraysOf(code)(row)];
+    return position && array ? `${lineKey(position)} ${array}` : `${row}`;
+  };
+  const rows = accessRowsOf(code).filter((row) => instructionsOf(code)[row]!.memory!.space === "global");
+  const views = new Set(rows.filter((row) => givenStrides(code, row) > 1).map(keyOf));
+  return (row: number): boolean => views.has(keyOf(row));
+});
+
 const hasGivenStrides = remembered(
-  (code, row) => givenStrides(code, row) > 1 || stepsLikeFilter(code, row) || walksWindow(code, row),
+  (code, row) => viewsOf(code)(row) || stepsLikeFilter(code, row) || walksWindow(code, row),
 );
 
 /**

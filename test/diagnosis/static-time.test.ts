@@ -1,4 +1,4 @@
-// The weights of code that was not run. Each case has a twin in tools/gain-bench, whose timed gain decides its answer.
+// The weights of code that was not run. The answers for floats follow the timed gains of tools/gain-bench.
 import { expect, test } from "vitest";
 import { UNKNOWN_RESOURCES } from "../../src/model/kernel.js";
 import { sum } from "../../src/quantities/arithmetic.js";
@@ -36,12 +36,15 @@ test("a power of a constant is found by its second half, outside loops too", () 
   expect(likelyWeight("expensive-math", stream(".U16", 2, 1, power))).toBeGreaterThan(0.25);
 });
 
-test("a division of doubles outweighs the same stream only where doubles are slow", () => {
-  const quotient = `MOV R10, 0x1\nMUFU.RCP64H R11, R25\n${times(15, () => "DFMA R10, R10, R24, R10")}`;
-  const [fast, slow] = ["sm_90", "sm_89"].map((target) =>
-    likelyWeight("expensive-math", stream(".64", 8, 1, quotient), target),
-  );
-  expect([fast < 0.15, slow > 0.25]).toEqual([true, true]);
+const quotient = (divisor) =>
+  `MOV R10, 0x1\nMUFU.RCP64H R11, ${divisor}\n${times(15, () => "DFMA R10, R10, R24, R10")}`;
+
+test.each([
+  ["a parameter", "c[0x0][0x224]", "sm_89", true],
+  ["a parameter", "c[0x0][0x224]", "sm_90", false],
+  ["each thread's data", "R25", "sm_89", false],
+])("a division of doubles by %s (%s) on %s", (_, divisor, target, matters) => {
+  expect(likelyWeight("expensive-math", stream(".64", 8, 1, quotient(divisor)), target) >= 0.15).toBe(matters);
 });
 
 test.each([

@@ -255,6 +255,17 @@ test("a view whose every index has a stride of its own is not a walk down a colu
   expect(ids(analyzeSass(access("MOV R5, R1")))).toEqual(["uncoalesced-access"]);
 });
 
+test("an unrolled copy of a view's access is a view too, and another line's is not", () => {
+  const listed = sass(`S2R R0, SR_TID.X \n S2R R1, SR_CTAID.X \n IMAD R5, R1, c[0x0][0x224], RZ
+    IMAD R4, R0, c[0x0][0x220], R5 \n IMAD.WIDE R2, R4, 0x4, c[0x0][0x210] \n LDG.E R6, [R2.64]
+    IADD3 R4, R4, 0x40, RZ \n IMAD.WIDE R2, R4, 0x4, c[0x0][0x210] \n LDG.E R7, [R2.64] \n EXIT`);
+  const withCopyOn = (line) => {
+    const positions = listed.text.map((_, row) => ({ file: "k.cu", line: row > 5 ? line : 1, caller: null }));
+    return ids(analyzeCode({ ...listed, positions }, UNKNOWN_RESOURCES));
+  };
+  expect([withCopyOn(1), withCopyOn(2)]).toEqual([[], ["uncoalesced-access"]]);
+});
+
 test("a filter's step is not a row's length, and a lone increment is unlikely to be one", () => {
   const access = (index) =>
     analyzeSass(

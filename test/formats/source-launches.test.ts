@@ -88,3 +88,14 @@ test.each([
 ])("the width of a block that is only partly constant: %s", (source, width) => {
   expect(launchOf(`void f() { ${source} }`)?.blockWidth).toBe(width);
 });
+
+test("a header that files share gives each its own values", () => {
+  const header = "#ifndef T\n#define T 64\n#endif\nconst int N = 2 * W;\nvoid f() { k<<<1, dim3(T, N)>>>(x); }";
+  const blockWith = (source, defines = []) =>
+    launchesIn([header, source], defines)({ name: "k", demangledName: "k(float*)" })?.block?.join("x") ?? null;
+  expect([
+    blockWith("#define W 1", ["T=32"]),
+    blockWith("#define W 2\nconst int N = 7;"),
+    blockWith("#define W 2"),
+  ]).toEqual(["32x2x1", null, "64x4x1"]);
+});

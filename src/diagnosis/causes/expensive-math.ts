@@ -2,8 +2,9 @@
 
 import { groupByLine } from "../../analysis/location.js";
 import { loopsOf } from "../../analysis/loops.js";
+import { sourceOf } from "../../analysis/profile/data-flow.js";
 import { withDivisionLines } from "../../analysis/profile/division-lines.js";
-import { type ExecutedCode, isGlobal, shareOf, total } from "../../analysis/profile/executed-code.js";
+import { type ExecutedCode, isGlobal, isGlobalLoad, shareOf, total } from "../../analysis/profile/executed-code.js";
 import { type Expanded, expansionsIn, scaffolding } from "../../analysis/profile/expansions.js";
 import type { Machine } from "../../hardware/machine.js";
 import { type Expansion, type MathFunction, startsWideDivision } from "../../isa/nvidia/idioms.js";
@@ -100,6 +101,10 @@ function likelyCost(
   };
 }
 
+/** No reciprocal can be worked out once for such a divisor, and doubles have no approximate division. */
+const dividesByData = (executed: ExecutedCode, { mark }: Expanded): boolean =>
+  sourceOf(executed, [mark], isGlobalLoad) !== undefined;
+
 function find({ executed, cost, machine, pattern, lineText }: Subject): Fault | null {
   const expansions = executed ? expansionsIn(executed) : [];
   if (!executed || expansions.length === 0) return null;
@@ -157,6 +162,10 @@ function find({ executed, cost, machine, pattern, lineText }: Subject): Fault | 
       change: cost && { executions: all },
     },
     explains: [dependencyChain],
+    unlikely:
+      !cost &&
+      main.name === "double division" &&
+      expansions.every((one) => one.kind !== main || dividesByData(executed, one)),
     ...(!cost && likelyCost(executed, machine, expansions, all)),
   };
 }

@@ -1,5 +1,6 @@
 // Finds the launches in CUDA or HIP source, and what the names in them stand for. It is no parser: it knows scopes and
 // simple declarations, and whatever it is not sure of has no value.
+import { memoized } from "../../model/memo.js";
 import { nesting, splitAtCommas, type Token, type Variable, WHOLE_TYPE } from "./constants.js";
 
 export interface SourceLaunch {
@@ -142,9 +143,11 @@ class FileScanner {
     );
   }
 
+  /** What is declared outside functions is looked up later, so that a file's scan depends on no other file. */
   private variableNamed(name: string): Variable | undefined {
     let variable = this.statement.parameters.get(name);
-    for (let at = this.scopes.length - 1; !variable && at >= 0; at--) variable = this.scopes[at]!.names.get(name);
+    for (let at = this.scopes.length - 1; !variable && this.scopes[at]!.names !== this.found.globals; at--)
+      variable = this.scopes[at]!.names.get(name);
     return variable;
   }
 
@@ -212,10 +215,20 @@ class FileScanner {
   }
 }
 
+/** The files of a project share most of their headers. */
+const REMEMBERED_FILES = 1024;
+const scanFile = memoized((text): Scanned => {
+  const found: Scanned = { launches: [], globals: new Map() };
+  new FileScanner(tokensOf(text), found).scan();
+  return found;
+}, REMEMBERED_FILES);
+
 /** `defines` are the command line's, as NAME=VALUE. They come before a default that the source has. */
 export function scanSources(texts: string[], defines: readonly string[]): Scanned {
-  const found: Scanned = { launches: [], globals: new Map() };
-  for (const text of texts) new FileScanner(tokensOf(text), found).scan();
+  const files = texts.map(scanFile);
+  const found: Scanned = { launches: files.flatMap(({ launches }) => launches), globals: new Map() };
+  for (const { globals } of files)
+    for (const [name, variable] of globals) declare(found.globals, name, { ...variable });
   for (const define of defines) {
     const [, name, value = "1"] = /^(\w*)(?:=(.*))?/s.exec(define)!;
     Object.assign(found.globals.get(name!) ?? found.globals.set(name!, unknown()).get(name!)!, {
