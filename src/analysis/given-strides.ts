@@ -1,6 +1,6 @@
 import { accessRowsOf, instructionsOf, perCode } from "../isa/instructions.js";
 import { takesQuotient } from "../isa/nvidia/idioms.js";
-import { type Code, lineKey } from "../model/code.js";
+import { type Code, lineKey, type SourcePosition } from "../model/code.js";
 import type { Operand } from "../model/instruction.js";
 import { perRow } from "../model/rows.js";
 import { controlFlowOf } from "./control-flow.js";
@@ -150,11 +150,14 @@ function walksWindow(code: Code, row: number): boolean {
 /** Whether an address is one index times a parameter, as in BLAS's `x[i * incx]`, where that is mostly 1. */
 export const hasIncrement = (code: Code, row: number): boolean => givenStrides(code, row) === 1;
 
+/** All uses of an inlined helper, such as `__ldg`, share its line. */
+const callsTo = (at: SourcePosition | null): string => (at ? `${lineKey(at)}\n${callsTo(at.caller)}` : "");
+
 /** Unrolling hides the strides of most copies of an access in long sums, so one copy speaks for all of its line and array. */
 const viewsOf = perCode((code) => {
   const keyOf = (row: number): string => {
     const [position, array] = [code.positions[row], arraysOf(code)(row)];
-    return position && array ? `${lineKey(position)} ${array}` : `${row}`;
+    return position && array ? `${callsTo(position)} ${array}` : `${row}`;
   };
   const rows = accessRowsOf(code).filter((row) => instructionsOf(code)[row]!.memory!.space === "global");
   const views = new Set(rows.filter((row) => givenStrides(code, row) > 1).map(keyOf));

@@ -1,5 +1,5 @@
 // Findings from a static profile: what is likely to slow code down, with no word on by how much.
-import { otherLikelyBlocks } from "../analysis/lanes/block-shape.js";
+import { otherLikelyBlock } from "../analysis/lanes/block-shape.js";
 import { staticProfile } from "../analysis/profile/static.js";
 import { perCode } from "../isa/instructions.js";
 import { rowAt } from "../isa/offsets.js";
@@ -35,11 +35,12 @@ const notable = (subject: Subject): Found[] => faultsOf(subject, CAUSES).filter(
 /** A fault that rests on a guessed shape says so, and is dropped if another likely shape does not have it. */
 function despiteGuess(facts: KernelFacts, block: Dimensions, faults: Found[]): Found[] {
   if (!faults.some(({ fault }) => fault.dependsOnBlock)) return faults;
-  const withOthers = otherLikelyBlocks(facts.code!, block).map((other) => notable(subjectOf(facts, other)));
+  const other = otherLikelyBlock(facts.code!, block);
+  const withOther = other ? notable(subjectOf(facts, other)) : faults;
   const shape = block.slice(0, block.findLastIndex((size) => size > 1) + 1).join("×");
   return faults.flatMap(({ id, fault }) => {
     if (!fault.dependsOnBlock) return { id, fault };
-    if (!withOthers.every((found) => found.some((one) => one.id === id))) return [];
+    if (!withOther.some((one) => one.id === id)) return [];
     const assumption = { ...fact("assumed block", block.join("×"), "thread"), rows: [] };
     const cause = `${fault.cause} This assumes blocks of ${shape} threads.`;
     return { id, fault: { ...fault, cause, evidence: [...fault.evidence, assumption] } };

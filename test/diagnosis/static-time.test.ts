@@ -31,9 +31,21 @@ test.each([
   expect(likelyWeight("expensive-math", stream(size, bytes, inputs, times(4, division))) >= 0.15).toBe(matter);
 });
 
-test("a power of a constant is found by its second half, outside loops too", () => {
-  const power = `FSETP.GT.AND P0, PT, |R24|, 152, PT\nFSEL R24, R24, RZ, P0\n${times(60, () => "FFMA R24, R24, R24, 0.24")}`;
-  expect(likelyWeight("expensive-math", stream(".U16", 2, 1, power))).toBeGreaterThan(0.25);
+test("a power of a constant is found by its second half, and a test of its bound is no power", () => {
+  const weightAfter = (row) =>
+    likelyWeight("expensive-math", stream(".U16", 2, 1, `${row}\n${times(60, () => "FFMA R24, R24, R24, 0.24")}`));
+  expect(weightAfter("FFMA R24, R24, R9, 0.0013391353422775864601")).toBeGreaterThan(0.25);
+  expect(weightAfter("FSETP.GT.AND P0, PT, |R24|, 152, PT\nFSEL R24, R24, RZ, P0")).toBe(0);
+});
+
+test("an increment, which is likely to be 1, hides no other fault", () => {
+  const conflict = `IMAD R4, R0, 32, RZ\n${times(4, (at) => `LDS R8, [R4+${4 * at}]`)}`;
+  const weightAt = (index) =>
+    likelyWeight(
+      "bank-conflicts",
+      `${index}\nIMAD.WIDE R2, R5, 4, c[0x0][0x210]\nLDG.E R9, [R2.64]\n${conflict}\nSTG.E [R2.64], R9`,
+    );
+  expect(weightAt("IMAD R5, R0, c[0x0][0x220], RZ")).toBe(weightAt("MOV R5, R0"));
 });
 
 const quotient = (divisor) =>
@@ -43,8 +55,15 @@ test.each([
   ["a parameter", "c[0x0][0x224]", "sm_89", true],
   ["a parameter", "c[0x0][0x224]", "sm_90", false],
   ["each thread's data", "R25", "sm_89", false],
+  ["a value that all threads load", "R41", "sm_89", true],
 ])("a division of doubles by %s (%s) on %s", (_, divisor, target, matters) => {
-  expect(likelyWeight("expensive-math", stream(".64", 8, 1, quotient(divisor)), target) >= 0.15).toBe(matters);
+  expect(
+    likelyWeight(
+      "expensive-math",
+      stream(".64", 8, 1, `MOV R6, c[0x0][0x218]\nMOV R7, c[0x0][0x21c]\nLDG.E.64 R40, [R6.64]\n${quotient(divisor)}`),
+      target,
+    ) >= 0.15,
+  ).toBe(matters);
 });
 
 test.each([

@@ -260,7 +260,8 @@ test("an unrolled copy of a view's access is a view too, and another line's is n
     IMAD R4, R0, c[0x0][0x220], R5 \n IMAD.WIDE R2, R4, 0x4, c[0x0][0x210] \n LDG.E R6, [R2.64]
     IADD3 R4, R4, 0x40, RZ \n IMAD.WIDE R2, R4, 0x4, c[0x0][0x210] \n LDG.E R7, [R2.64] \n EXIT`);
   const withCopyOn = (line) => {
-    const positions = listed.text.map((_, row) => ({ file: "k.cu", line: row > 5 ? line : 1, caller: null }));
+    const callerOf = (row) => ({ file: "k.cu", line: row > 5 ? line : 1, caller: null });
+    const positions = listed.text.map((_, row) => ({ file: "load.cuh", line: 9, caller: callerOf(row) }));
     return ids(analyzeCode({ ...listed, positions }, UNKNOWN_RESOURCES));
   };
   expect([withCopyOn(1), withCopyOn(2)]).toEqual([[], ["uncoalesced-access"]]);

@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { UNKNOWN_RESOURCES } from "../../src/model/kernel.js";
 import { analyzeCode } from "../../src/queries/analyze-code.js";
+import { extentOf, worsening } from "../../src/queries/diff/extent.js";
 import { scalarFallbacks } from "../../src/queries/scalar-fallbacks.js";
 import { factsOf } from "../support/diagnosis.js";
 import { sass } from "../support/sass.js";
@@ -76,17 +77,17 @@ test.each([
   expect(own[0].location.offsets.filter((offset) => own[1].location.offsets.includes(offset))).toEqual([]);
 });
 
+test("a mild stride does not hide that a serious one got worse", () => {
+  const increment = "IMAD R5, R0, c[0x0][0x220], RZ\nIMAD.WIDE R4, R5, 4, c[0x0][0x218]\nLDG.E R9, [R4.64]";
+  const extentAt = (stride) =>
+    extentOf("uncoalesced-access", analyzed(`${increment}\n${element(stride)}\nSTG.E [R2.64], R9`).findings);
+  expect(worsening(extentAt(12), extentAt(32))).toBe("8 times the least cost, up from 3");
+});
+
 test("a pointer is followed through a product with 1, which is how its upper half is added", () => {
   const moved = "IMAD.WIDE R4, R0, 16, c[0x0][0x210]\nIMAD.X R5, R5, 0x1, RZ, P0";
   const loads = times(2, (at) => `LDG.E.128 R${20 + 4 * at}, [R4.64+${4096 * at}]`);
   expect(verdict("uncoalesced-access", `${element(36)}\n${words(3)}\n${moved}\n${loads}`)).toBe("unlikely");
-});
-
-test("a warp that shuffles may lie along y, so a guessed block shows no stride along x", () => {
-  const rowPerX =
-    "S2R R1, SR_TID.Y\nIMAD R4, R0, c[0x0][0x220], R1\nIMAD.WIDE R2, R4, 4, c[0x0][0x210]\nLDG.E R8, [R2.64]";
-  const shuffled = `${rowPerX}\nSHFL.BFLY PT, R9, R8, 0x10, 0x1f`;
-  expect([rowPerX, shuffled].map((listing) => verdict("uncoalesced-access", listing))).toEqual(["likely", "none"]);
 });
 
 test("only a load that the tensor cores take directly is a fragment's", () => {

@@ -89,6 +89,11 @@ test.each([
   expect(launchOf(`void f() { ${source} }`)?.blockWidth).toBe(width);
 });
 
+test("a launch's configuration can stand outside any function", () => {
+  const source = "const LaunchConfig C(dim3(4), dim3(96), 0);\nvoid f() { launch(k, C, x); }";
+  expect(launchesIn([source])({ name: "k", demangledName: "k(float*)" }).block).toEqual([96, 1, 1]);
+});
+
 test("a header that files share gives each its own values", () => {
   const header = "#ifndef T\n#define T 64\n#endif\nconst int N = 2 * W;\nvoid f() { k<<<1, dim3(T, N)>>>(x); }";
   const blockWith = (source, defines = []) =>

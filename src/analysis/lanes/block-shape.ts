@@ -66,11 +66,7 @@ export function likelyBlock(code: Code, threads: number | null, statedWidth?: nu
   return z && rest % 2 === 0 ? [width, rest / 2, 2] : [width, rest, 1];
 }
 
-/** The other shapes that people often give as many threads. None where the code leaves no doubt of `block`'s width. */
-export function otherLikelyBlocks(code: Code, [x, y, z]: Dimensions): Dimensions[] {
-  if (y === 1 || x !== USUAL_WIDTH || widthInCode(code) !== null) return [];
-  const narrower: Dimensions = [x / 2, y * 2, z];
-  // Code that shuffles is written for one layout of the warp, and some lay it along y.
-  const shuffles = instructionsOf(code).some(({ operation }) => operation === "shuffle");
-  return shuffles ? [narrower, [1, x * y, z]] : [narrower];
+/** The other shape that people often give as many threads. Null where the code leaves no doubt of `block`'s width. */
+export function otherLikelyBlock(code: Code, [x, y, z]: Dimensions): Dimensions | null {
+  return y > 1 && x === USUAL_WIDTH && widthInCode(code) === null ? [x / 2, y * 2, z] : null;
 }

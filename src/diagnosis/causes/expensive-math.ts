@@ -81,19 +81,19 @@ function keptOf({ opcode, category }: Instruction, kind: Expansion, share: numbe
   return category === "special-function" || category === "conversion" || opcode === "FCHK" ? 0 : share;
 }
 
-/** A loop can run far longer than is assumed, so in a kernel that has one only what lies in a loop counts. */
+/** A loop that was not run can take far more trips than is assumed, and dwarf what lies outside it. */
+function withinLoops(executed: ExecutedCode, expansions: Expanded[]): Expanded[] {
+  const loops = loopsOf(executed.code);
+  const hasLoop = executed.rows((one, row) => isGlobal(one) && loops.at(row)).length > 0;
+  return hasLoop ? expansions.filter(({ uses }) => uses.some(loops.at)) : expansions;
+}
+
 function likelyCost(
   executed: ExecutedCode,
   machine: Machine,
-  expansions: Expanded[],
   kept: Map<number, number>,
 ): Pick<Fault, "minor" | "timeShare"> {
-  const loops = loopsOf(executed.code);
-  const hasLoop = executed.rows((one, row) => isGlobal(one) && loops.at(row)).length > 0;
-  const once = new Set(expansions.flatMap(({ rows, uses }) => (hasLoop && !uses.some(loops.at) ? rows : [])));
-  const issue = sum(
-    Array.from(kept, ([row, share]) => (once.has(row) ? 0 : issueSlots(executed, machine, row) * (1 - share))),
-  );
+  const issue = sum(Array.from(kept, ([row, share]) => issueSlots(executed, machine, row) * (1 - share)));
   const demand = staticDemand(executed, machine);
   return {
     timeShare: savedShare(demand, { issue }),
@@ -102,12 +102,17 @@ function likelyCost(
 }
 
 /** No reciprocal can be worked out once for such a divisor, and doubles have no approximate division. */
-const dividesByData = (executed: ExecutedCode, { mark }: Expanded): boolean =>
-  sourceOf(executed, [mark], isGlobalLoad) !== undefined;
+function dividesByData(executed: ExecutedCode, { mark }: Expanded): boolean {
+  const loops = loopsOf(executed.code);
+  const varies = (row: number): boolean =>
+    loops.at(row) === loops.at(mark) && executed.layout?.global(row)?.addresses !== 1;
+  return sourceOf(executed, [mark], (one, row) => isGlobalLoad(one) && varies(row)) !== undefined;
+}
 
 function find({ executed, cost, machine, pattern, lineText }: Subject): Fault | null {
-  const expansions = executed ? expansionsIn(executed) : [];
-  if (!executed || expansions.length === 0) return null;
+  if (!executed) return null;
+  const expansions = cost ? expansionsIn(executed) : withinLoops(executed, expansionsIn(executed));
+  if (expansions.length === 0) return null;
   const { executions, instructions } = executed;
   const kept = new Map<number, number>();
   const costs = new Map<Expansion, number>();
@@ -166,7 +171,7 @@ function find({ executed, cost, machine, pattern, lineText }: Subject): Fault | 
       !cost &&
       main.name === "double division" &&
       expansions.every((one) => one.kind !== main || dividesByData(executed, one)),
-    ...(!cost && likelyCost(executed, machine, expansions, all)),
+    ...(!cost && likelyCost(executed, machine, all)),
   };
 }
 

@@ -204,7 +204,9 @@ function faultAt(subject: WithRows, place: Place): Fault {
     place,
     fix: { ...remedy, change: cost && coalesced(cost, executed, rows, gathers) },
     ...(further && { further }),
-    ...(!cost && { timeShare: savedShare(staticDemand(executed, subject.machine), strideDemand(executed, rows)) }),
+    ...(!cost && {
+      timeShare: savedShare(staticDemand(executed, subject.machine, rows), strideDemand(executed, rows)),
+    }),
     dependsOnBlock: true,
   };
 }

@@ -8,6 +8,7 @@ import {
   total,
 } from "../../analysis/profile/executed-code.js";
 import type { GlobalLayout } from "../../analysis/profile/layout.js";
+import { seriousStrides } from "../../analysis/profile/mild-strides.js";
 import type { Machine } from "../../hardware/machine.js";
 import { worksOnDoubles } from "../../isa/nvidia/idioms.js";
 import type { Instruction } from "../../model/instruction.js";
@@ -23,9 +24,12 @@ export interface StaticDemand {
   memory: number;
 }
 
+/** No GPU runs doubles faster. */
+const HALF_RATE = 2;
+
 /** How many instructions on floats take as long as one on doubles, as far as memory does not hide it. */
 export const doubleSlots = ({ fp32Lanes, fp64Lanes }: Machine): number =>
-  Math.max(1, fp32Lanes / fp64Lanes / STATIC.slowerMemory);
+  Math.max(HALF_RATE, fp32Lanes / fp64Lanes / STATIC.slowerMemory);
 
 export const issueSlots = ({ executions, instructions }: ExecutedCode, machine: Machine, row: number): number =>
   executions[row]! * (worksOnDoubles(instructions[row]!) ? doubleSlots(machine) : 1);
@@ -62,9 +66,14 @@ export function strideDemand(
   return demand;
 }
 
-export function staticDemand(executed: ExecutedCode, machine: Machine): StaticDemand {
+/** Accesses other than the `strided` count as coalesced. */
+export function staticDemand(
+  executed: ExecutedCode,
+  machine: Machine,
+  strided: readonly number[] = seriousStrides(executed),
+): StaticDemand {
   const [rows, accesses] = [executed.rows(), executed.rows(isGlobal)];
-  const [strides, sectors] = [strideDemand(executed, accesses), neededSectors(executed, accesses)];
+  const [strides, sectors] = [strideDemand(executed, strided), neededSectors(executed, accesses)];
   const stores = total(executed.executions, executed.rows(isGlobalStore));
   return {
     issue: sum(rows.map((row) => issueSlots(executed, machine, row))),

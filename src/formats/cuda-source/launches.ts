@@ -64,7 +64,8 @@ function direct([, block, shared]: Token[][], names: Names): Configured {
 
 /** The kernel is followed by an object that was made of a grid, a block and more, or by a grid and a dim3. */
 function wrapped([first = [], second = []]: Token[][], names: Names): Configured {
-  const [, ofObject, ...more] = splitAtCommas((first.length === 1 && first[0]!.variable?.expression) || []);
+  const object = first.length === 1 ? (first[0]!.variable ?? names.globals.get(first[0]!.text)) : undefined;
+  const [, ofObject, ...more] = splitAtCommas(object?.expression ?? []);
   const value = constantOf(ofObject ?? second, names);
   return { block: more.length > 0 || Array.isArray(value) ? blockOf(value) : null, bytes: null };
 }

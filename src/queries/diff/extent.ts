@@ -32,11 +32,13 @@ export function extentOf(id: string, all: Finding[]): FindingExtent {
   const places = placesOf(findings);
   if (places.length === 0 || TOLD_BY_FIGURES.has(id)) return { id };
   const lines = new Set(places.filter(({ file }) => file !== null).map(lineKey));
+  // A mild finding can have the greater degree, which would hide a change in the serious one's.
+  const likely = findings.filter(({ unlikely }) => !unlikely);
   return {
     id,
     instructions: new Set(places.flatMap(({ offsets }) => offsets)).size,
     lines: lines.size || undefined,
-    degree: Math.max(...findings.map(degreeOf)) || undefined,
+    degree: Math.max(...(likely.length > 0 ? likely : findings).map(degreeOf)) || undefined,
   };
 }
 
