@@ -1,13 +1,12 @@
-import { accessRowsOf, instructionsOf, perCode } from "../isa/instructions.js";
+import { instructionsOf, perCode } from "../isa/instructions.js";
 import { takesQuotient } from "../isa/nvidia/idioms.js";
-import { type Code, lineKey, type SourcePosition } from "../model/code.js";
+import type { Code } from "../model/code.js";
 import type { Operand } from "../model/instruction.js";
 import { perRow } from "../model/rows.js";
 import { controlFlowOf } from "./control-flow.js";
 import { defUseOf } from "./def-use.js";
 import { type Lanes, semanticsOf } from "./lanes/lanes.js";
 import { loopsOf } from "./loops.js";
-import { arraysOf } from "./profile/arrays.js";
 
 const MAX_STEPS = 40;
 
@@ -46,10 +45,12 @@ function givenStrides(code: Code, row: number): number {
   );
   let strided = 0;
   for (const at of terms) {
-    const { operation, sources, memory } = instructions[at] ?? {};
+    const { opcode, operation, sources, memory } = instructions[at] ?? {};
     if (!sources || terms.size > MAX_STEPS || sources.some(({ kind }) => kind === "special")) return 0;
     if ((memory && memory.space !== "constant") || takesQuotient(instructions[at]!)) return 0;
-    if (operation === "add" && sources.some((one) => one.kind === "immediate" && one.value !== 0)) return 0;
+    // IMAD.IADD has a factor of 1, which is no addend.
+    const addends = opcode === "IMAD" ? sources.slice(2) : sources;
+    if (operation === "add" && addends.some((one) => one.kind === "immediate" && one.value !== 0)) return 0;
     const isStrided = isByGivenStride(code, at);
     strided += Number(isStrided);
     for (const operand of sources.slice(isStrided ? 2 : 0))
@@ -150,22 +151,8 @@ function walksWindow(code: Code, row: number): boolean {
 /** Whether an address is one index times a parameter, as in BLAS's `x[i * incx]`, where that is mostly 1. */
 export const hasIncrement = (code: Code, row: number): boolean => givenStrides(code, row) === 1;
 
-/** All uses of an inlined helper, such as `__ldg`, share its line. */
-const callsTo = (at: SourcePosition | null): string => (at ? `${lineKey(at)}\n${callsTo(at.caller)}` : "");
-
-/** Unrolling hides the strides of most copies of an access in long sums, so one copy speaks for all of its line and array. */
-const viewsOf = perCode((code) => {
-  const keyOf = (row: number): string => {
-    const [position, array] = [code.positions[row], arraysOf(code)(row)];
-    return position && array ? `${callsTo(position)} ${array}` : `${row}`;
-  };
-  const rows = accessRowsOf(code).filter((row) => instructionsOf(code)[row]!.memory!.space === "global");
-  const views = new Set(rows.filter((row) => givenStrides(code, row) > 1).map(keyOf));
-  return (row: number): boolean => views.has(keyOf(row));
-});
-
 const hasGivenStrides = remembered(
-  (code, row) => viewsOf(code)(row) || stepsLikeFilter(code, row) || walksWindow(code, row),
+  (code, row) => givenStrides(code, row) > 1 || stepsLikeFilter(code, row) || walksWindow(code, row),
 );
 
 /**

@@ -252,19 +252,9 @@ test("a view whose every index has a stride of its own is not a walk down a colu
   const access = (other) =>
     `S2R R0, SR_TID.X\nS2R R1, SR_CTAID.X\n${other}\nIMAD R4, R0, c[0x0][0x220], R5\nIMAD.WIDE R2, R4, 0x4, c[0x0][0x210]\nLDG.E R6, [R2.64]`;
   expect(ids(analyzeSass(access("IMAD R5, R1, c[0x0][0x224], RZ")))).toEqual([]);
+  const summed = "IMAD R5, R1, c[0x0][0x224], RZ\nIMAD R7, R1, c[0x0][0x228], RZ\nIMAD.IADD R5, R5, 0x1, R7";
+  expect(ids(analyzeSass(access(summed)))).toEqual([]);
   expect(ids(analyzeSass(access("MOV R5, R1")))).toEqual(["uncoalesced-access"]);
-});
-
-test("an unrolled copy of a view's access is a view too, and another line's is not", () => {
-  const listed = sass(`S2R R0, SR_TID.X \n S2R R1, SR_CTAID.X \n IMAD R5, R1, c[0x0][0x224], RZ
-    IMAD R4, R0, c[0x0][0x220], R5 \n IMAD.WIDE R2, R4, 0x4, c[0x0][0x210] \n LDG.E R6, [R2.64]
-    IADD3 R4, R4, 0x40, RZ \n IMAD.WIDE R2, R4, 0x4, c[0x0][0x210] \n LDG.E R7, [R2.64] \n EXIT`);
-  const withCopyOn = (line) => {
-    const callerOf = (row) => ({ file: "k.cu", line: row > 5 ? line : 1, caller: null });
-    const positions = listed.text.map((_, row) => ({ file: "load.cuh", line: 9, caller: callerOf(row) }));
-    return ids(analyzeCode({ ...listed, positions }, UNKNOWN_RESOURCES));
-  };
-  expect([withCopyOn(1), withCopyOn(2)]).toEqual([[], ["uncoalesced-access"]]);
 });
 
 test("a filter's step is not a row's length, and a lone increment is unlikely to be one", () => {
