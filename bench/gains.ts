@@ -6,11 +6,13 @@ import { sum } from "../src/quantities/arithmetic.js";
 import type { KernelAnalysis } from "../src/queries/analyze-kernel.js";
 import { listedFindings } from "../src/queries/finding-list.js";
 
+import { CLI } from "./measure.js";
+
 const WORTH = 1.15;
 const TIMED_CAUSES = new Set(["expensive-math", "uncoalesced-access", "bank-conflicts"]);
 
 function kernelsOf(program: string): Map<string | null, KernelAnalysis> {
-  const words = [process.env.WARPGLASS ?? "dist/cli.cjs", "analyze", program, "--all", "--json"];
+  const words = [CLI, "analyze", program, "--all", "--json"];
   const { kernels } = JSON.parse(execFileSync(process.execPath, words, { encoding: "utf8", maxBuffer: 2 ** 28 }));
   return new Map(kernels.map((kernel: KernelAnalysis) => [kernel.mangledName, kernel]));
 }

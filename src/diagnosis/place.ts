@@ -18,7 +18,8 @@ export function splitByMildness(
   isMild: (row: number) => boolean,
   faultAt: (place: Place) => Fault,
 ): Fault[] {
-  const [mild, serious] = [place.rows.filter(isMild), place.rows.filter((row) => !isMild(row))];
+  const [mild, serious]: [number[], number[]] = [[], []];
+  for (const row of place.rows) (isMild(row) ? mild : serious).push(row);
   if (weightOf({ ...place, rows: mild }) < LEAST_MILD_SHARE * weightOf(place)) return [faultAt(place)];
   const unlikely = { ...faultAt({ ...place, rows: mild }), unlikely: true };
   return serious.length > 0 ? [faultAt({ ...place, rows: serious }), unlikely] : [unlikely];

@@ -4,10 +4,7 @@ import { UNKNOWN_RESOURCES } from "../../src/model/kernel.js";
 import { sum } from "../../src/quantities/arithmetic.js";
 import { analyzeCode } from "../../src/queries/analyze-code.js";
 import { factsOf } from "../support/diagnosis.js";
-import { sass } from "../support/sass.js";
-
-const times = (count, row) => Array.from({ length: count }, (_, at) => row(at)).join("\n");
-const element = (bytes, to = "R2", base = "0x210") => `IMAD.WIDE ${to}, R0, ${bytes}, c[0x0][${base}]`;
+import { element, sass, times } from "../support/sass.js";
 
 function likelyWeight(id, listing, target = "sm_90") {
   const { findings } = analyzeCode(factsOf(sass(`S2R R0, SR_TID.X\n${listing}\nEXIT`, target), UNKNOWN_RESOURCES));

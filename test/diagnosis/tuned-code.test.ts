@@ -5,7 +5,7 @@ import { analyzeCode } from "../../src/queries/analyze-code.js";
 import { extentOf, worsening } from "../../src/queries/diff/extent.js";
 import { scalarFallbacks } from "../../src/queries/scalar-fallbacks.js";
 import { factsOf } from "../support/diagnosis.js";
-import { sass } from "../support/sass.js";
+import { element, sass, times } from "../support/sass.js";
 
 const analyzed = (listing, target = "sm_90") =>
   analyzeCode(factsOf(sass(`S2R R0, SR_TID.X\n${listing}\nEXIT`, target), UNKNOWN_RESOURCES));
@@ -14,8 +14,6 @@ const verdict = (id, listing) => {
   const finding = found(id, listing);
   return finding ? (finding.unlikely ? "unlikely" : "likely") : "none";
 };
-const times = (count, row) => Array.from({ length: count }, (_, at) => row(at)).join("\n");
-const element = (bytes, to = "R2", base = "0x210") => `IMAD.WIDE ${to}, R0, ${bytes}, c[0x0][${base}]`;
 const MMA = "HMMA.16816.F32 R40, R8, R16, R40";
 
 test.each([

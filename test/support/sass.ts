@@ -23,3 +23,10 @@ export function sass(listing: string, target: string | null = "sm_90"): Code {
     positions: rows.map(() => null),
   };
 }
+
+export const times = (count: number, row: (at: number) => string): string =>
+  Array.from({ length: count }, (_, at) => row(at)).join("\n");
+
+/** The address of element R0 in the array that a parameter points to. */
+export const element = (bytes: number, to = "R2", base = "0x210"): string =>
+  `IMAD.WIDE ${to}, R0, ${bytes}, c[0x0][${base}]`;

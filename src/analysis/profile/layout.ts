@@ -57,5 +57,7 @@ export const isWasteful = ({ actual, ideal }: AccessLayout): boolean =>
 export const isShortRun = ({ sharesSectors, pitched, actual, ideal }: GlobalLayout): boolean =>
   sharesSectors && !pitched && actual <= 4.25 * ideal;
 
+export const isScattered = (layout: GlobalLayout): boolean => isWasteful(layout) && !isShortRun(layout);
+
 /** Whether most threads of a pitched access are in the same row as their neighbour. */
 export const takesPieces = ({ pitched, addresses, rows }: GlobalLayout): boolean => pitched && addresses > 2 * rows;

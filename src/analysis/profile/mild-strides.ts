@@ -7,7 +7,7 @@ import { loopsOf } from "../loops.js";
 import { arraysOf } from "./arrays.js";
 import { addressWriters } from "./data-flow.js";
 import { type ExecutedCode, idealSectors, isGlobal, isGlobalLoad, total } from "./executed-code.js";
-import { type GlobalLayout, isShortRun, isWasteful, takesPieces } from "./layout.js";
+import { type GlobalLayout, isScattered, takesPieces } from "./layout.js";
 
 /** With so many more passes through L1, as for records of 64 bytes, it is slower than DRAM. */
 const MILD_PASSES = 8;
@@ -85,7 +85,7 @@ export function mildStrides(executed: ExecutedCode, rows: number[]): (row: numbe
 export function seriousStrides(executed: ExecutedCode): number[] {
   const rows = executed.rows((_, row) => {
     const own = executed.layout?.global(row);
-    return own && isWasteful(own) && !isShortRun(own);
+    return own && isScattered(own);
   });
   const isMild = mildStrides(executed, rows);
   return rows.filter((row) => !isMild(row));

@@ -24,7 +24,6 @@ const COUNTER_NOISE = 0.25;
 const NOTABLE_SHARE = 0.1;
 /** Shared memory takes 128 bytes a cycle, and L2 gives an SM about a quarter of that. */
 const HIDDEN_DEGREE = 4;
-
 /** From here on a stride is likely to be the length of a row. */
 const SHORTEST_ROW = 64;
 
@@ -118,7 +117,6 @@ function isHiddenByFill(executed: ExecutedCode, row: number): boolean {
 function faultAt({ executed, cost, machine }: WithRows, place: Place): Fault {
   const { rows } = place;
   const [wavefronts, excess] = [executed.profile.sharedWavefronts!, executed.profile.excessSharedWavefronts!];
-
   const layout = executed.layout?.shared(worstRow(executed.code, place));
   const needsAlignment =
     usesTensorCores(executed) || rows.some((row) => executed.instructions[row]!.memory?.bytes === 16);

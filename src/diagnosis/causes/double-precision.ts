@@ -21,7 +21,6 @@ import { dependencyChain } from "./dependency-chain.js";
 
 /** Conversions run at an eighth of the rate of float arithmetic or less, on every GPU. */
 const WASTE = { conversion: 8, arithmetic: 4 };
-
 /** Of the kernel's instructions. It is low, since most GPUs are far slower at doubles than the figures above say. */
 const NOTABLE_SHARE = 0.02;
 /** A library function has many times more arithmetic than conversions, and takes moves for its constants. */

@@ -11,7 +11,7 @@ import {
   total,
   usesTensorCores,
 } from "../../analysis/profile/executed-code.js";
-import { type GlobalLayout, isShortRun, isWasteful, takesPieces } from "../../analysis/profile/layout.js";
+import { type GlobalLayout, isScattered, takesPieces } from "../../analysis/profile/layout.js";
 import { mildStrides } from "../../analysis/profile/mild-strides.js";
 import { formatInteger, formatNumber, formatPercent } from "../../model/format.js";
 import { SECTOR_BYTES, SECTORS_PER_LINE } from "../../model/sizes.js";
@@ -31,7 +31,6 @@ import { type Counted, hasRows, isCounted, type WithRows } from "../subject.js";
 const LEAST_EXCESS = 0.22;
 /** Less of a kernel's traffic than this, such as a GEMM's last stores, needs a price to be worth a rewrite. */
 const NOTABLE_SHARE = 0.15;
-
 /** Up to here a stride is likely to be a structure's size, and beyond it a row's. */
 const LARGEST_STRUCTURE = 64;
 
@@ -136,7 +135,7 @@ export function scatteredRows(executed: ExecutedCode): number[] {
     const layout = executed.layout?.global(row);
     // Threads that share a few words take no more sectors than they would with a word each.
     if (!layout) return !isAtomic(one) && sectors[row]! * SECTOR_BYTES > threadBytes(executed, [row]);
-    return isWasteful(layout) && !isShortRun(layout);
+    return isScattered(layout);
   });
 }
 
@@ -171,7 +170,6 @@ function faultAt(subject: WithRows, place: Place): Fault {
   const { rows } = place;
   const { code, instructions, executions, profile } = executed;
   const [sectors, excess] = [profile.globalSectors!, profile.excessGlobalSectors!];
-
   const worst = worstRow(code, place);
   const layout = executed.layout?.global(worst) ?? null;
   const gathers = new Set(rows.filter((row) => !layout && addressIsLoaded(executed, row)));

@@ -51,7 +51,7 @@ function excessSectorSlots(access: Instruction, { pitched, sharesSectors }: Glob
   return sharesSectors ? 0 : STATIC.excessSector.load;
 }
 
-/** What global accesses cost beyond their coalesced form. */
+/** What scattered accesses cost beyond their coalesced form. */
 export function strideDemand(
   { layout, executions, instructions }: ExecutedCode,
   rows: readonly number[],
@@ -59,7 +59,7 @@ export function strideDemand(
   const demand = { issue: 0, l1: 0, memory: 0 };
   for (const row of rows) {
     const own = layout?.global(row);
-    if (!own || own.actual <= own.ideal) continue;
+    if (!own) continue;
     demand.l1 += executions[row]! * STATIC.pass * own.excessPasses;
     demand.memory += executions[row]! * excessSectorSlots(instructions[row]!, own) * (own.actual - own.ideal);
   }

@@ -34,6 +34,7 @@ const adds = (bits: number) => (one: Instruction) =>
 const scalesBy = (factor: number) => (one: Instruction) =>
   one.type === "fp32" && hasImmediate(one, (value) => Math.abs(value - factor) < 1e-6);
 
+const startsPower = adds(-0x3f3504f3);
 /** Of `powf` with a constant base, only the second half is left. This is a term of its polynomial. */
 const endsPower = scalesBy(0.001339135);
 
@@ -59,7 +60,7 @@ const EXPANSIONS: Expansion[] = [
   { name: "precise square root", length: 10, cheapLength: 1, keepsSpecial: true, isMark: adds(-0xd000000) },
   { name: "precise reciprocal", length: 10, cheapLength: 1, keepsSpecial: true, isMark: adds(0x1800000) },
   { name: "precise sine or cosine", length: 36, cheapLength: 2, keepsSpecial: true, isMark: scalesBy(2 / Math.PI) },
-  { name: "powf", length: 80, cheapLength: 4, keepsSpecial: true, isMark: (one) => adds(-0x3f3504f3)(one) || endsPower(one) },
+  { name: "powf", length: 80, cheapLength: 4, keepsSpecial: true, isMark: (one) => startsPower(one) || endsPower(one) },
   { name: "precise logarithm", length: 26, cheapLength: 2, keepsSpecial: true, isMark: adds(-0x3f2aaaab) },
   { name: "precise exponential", length: 9, cheapLength: 2, keepsSpecial: true, isMark: (one) => one.opcode === "FFMA" && one.modifiers[0] === "RM" },
   { name: "tanhf", length: 16, cheapLength: 1, keepsSpecial: true, isMark: scalesBy(2 / Math.LN2) },
